@@ -1,0 +1,20 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.tarn</groupId>
+    <artifactId>tarn</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>cli</artifactId>
+  <description>The tarn program</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.tarn</groupId>
+      <artifactId>gateway</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,12 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.tarn</groupId>
+    <artifactId>tarn</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>ec-engine</artifactId>
+  <description>Reed-Solomon over GF(2^8)</description>
+</project>

@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.tarn</groupId>
+    <artifactId>tarn</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>objects</artifactId>
+  <description>The object store, with no HTTP in it</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.tarn</groupId>
+      <artifactId>metadata</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.tarn</groupId>
+      <artifactId>placement</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>
