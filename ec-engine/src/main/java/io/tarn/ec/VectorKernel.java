@@ -1,6 +1,7 @@
 package io.tarn.ec;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static jdk.incubator.vector.ByteVector.fromMemorySegment;
 import static jdk.incubator.vector.VectorOperators.XOR;
 
 import java.lang.foreign.MemorySegment;
@@ -17,13 +18,15 @@ import jdk.incubator.vector.VectorSpecies;
  * <p>The usual nibble tables need a byte shuffle within 128-bit lanes, which the Vector API lacks: on AVX2 its shuffle
  * takes five instructions. XOR, add and compare take one on every CPU, and small coefficients need few of them.
  *
- * <p>A vector that crosses a call which C2 did not inline is boxed, at many times the cost. So vectors stay in the
- * locals of one method, and its helpers are small enough to be inlined always.
+ * <p>{@link #sumBlock} is spelled out on purpose. C2 stops inlining helpers in a method this size, and a vector that
+ * crosses a call is boxed, which made it some forty times slower.
  */
 final class VectorKernel implements Kernel {
     private static final VectorSpecies<Byte> SPECIES = ByteVector.SPECIES_PREFERRED;
     private static final int WIDTH = SPECIES.length();
     private static final int BLOCK_BYTES = 8 * WIDTH;
+    private static final ByteOrder ORDER = ByteOrder.nativeOrder();
+    private static final byte REDUCTION = (byte) Galois.POLYNOMIAL;
 
     /** The step that doubles the sum. Any other step is the number of an input to add. */
     private static final int DOUBLE = -1;
@@ -71,54 +74,45 @@ final class VectorKernel implements Kernel {
     }
 
     private static void sumBlock(int[] steps, long[] inputs, long output, long offset) {
-        long first = (inputs[steps[0]] + offset) & ADDRESS_MASK;
-        ByteVector v0 = load(first);
-        ByteVector v1 = load(first + WIDTH);
-        ByteVector v2 = load(first + 2 * WIDTH);
-        ByteVector v3 = load(first + 3 * WIDTH);
-        ByteVector v4 = load(first + 4 * WIDTH);
-        ByteVector v5 = load(first + 5 * WIDTH);
-        ByteVector v6 = load(first + 6 * WIDTH);
-        ByteVector v7 = load(first + 7 * WIDTH);
-        for (int i = 1; i < steps.length; i++) {
-            if (steps[i] == DOUBLE) {
-                v0 = twice(v0);
-                v1 = twice(v1);
-                v2 = twice(v2);
-                v3 = twice(v3);
-                v4 = twice(v4);
-                v5 = twice(v5);
-                v6 = twice(v6);
-                v7 = twice(v7);
+        ByteVector v0 = ByteVector.zero(SPECIES);
+        ByteVector v1 = ByteVector.zero(SPECIES);
+        ByteVector v2 = ByteVector.zero(SPECIES);
+        ByteVector v3 = ByteVector.zero(SPECIES);
+        ByteVector v4 = ByteVector.zero(SPECIES);
+        ByteVector v5 = ByteVector.zero(SPECIES);
+        ByteVector v6 = ByteVector.zero(SPECIES);
+        ByteVector v7 = ByteVector.zero(SPECIES);
+        for (int step : steps) {
+            if (step == DOUBLE) {
+                v0 = v0.add(v0).lanewise(XOR, REDUCTION, v0.lt((byte) 0));
+                v1 = v1.add(v1).lanewise(XOR, REDUCTION, v1.lt((byte) 0));
+                v2 = v2.add(v2).lanewise(XOR, REDUCTION, v2.lt((byte) 0));
+                v3 = v3.add(v3).lanewise(XOR, REDUCTION, v3.lt((byte) 0));
+                v4 = v4.add(v4).lanewise(XOR, REDUCTION, v4.lt((byte) 0));
+                v5 = v5.add(v5).lanewise(XOR, REDUCTION, v5.lt((byte) 0));
+                v6 = v6.add(v6).lanewise(XOR, REDUCTION, v6.lt((byte) 0));
+                v7 = v7.add(v7).lanewise(XOR, REDUCTION, v7.lt((byte) 0));
             } else {
-                long from = (inputs[steps[i]] + offset) & ADDRESS_MASK;
-                v0 = v0.lanewise(XOR, load(from));
-                v1 = v1.lanewise(XOR, load(from + WIDTH));
-                v2 = v2.lanewise(XOR, load(from + 2 * WIDTH));
-                v3 = v3.lanewise(XOR, load(from + 3 * WIDTH));
-                v4 = v4.lanewise(XOR, load(from + 4 * WIDTH));
-                v5 = v5.lanewise(XOR, load(from + 5 * WIDTH));
-                v6 = v6.lanewise(XOR, load(from + 6 * WIDTH));
-                v7 = v7.lanewise(XOR, load(from + 7 * WIDTH));
+                long from = (inputs[step] + offset) & ADDRESS_MASK;
+                v0 = v0.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from, ORDER));
+                v1 = v1.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + WIDTH, ORDER));
+                v2 = v2.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 2 * WIDTH, ORDER));
+                v3 = v3.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 3 * WIDTH, ORDER));
+                v4 = v4.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 4 * WIDTH, ORDER));
+                v5 = v5.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 5 * WIDTH, ORDER));
+                v6 = v6.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 6 * WIDTH, ORDER));
+                v7 = v7.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 7 * WIDTH, ORDER));
             }
         }
         long to = (output + offset) & ADDRESS_MASK;
-        v0.intoMemorySegment(MEMORY, to, ByteOrder.nativeOrder());
-        v1.intoMemorySegment(MEMORY, to + WIDTH, ByteOrder.nativeOrder());
-        v2.intoMemorySegment(MEMORY, to + 2 * WIDTH, ByteOrder.nativeOrder());
-        v3.intoMemorySegment(MEMORY, to + 3 * WIDTH, ByteOrder.nativeOrder());
-        v4.intoMemorySegment(MEMORY, to + 4 * WIDTH, ByteOrder.nativeOrder());
-        v5.intoMemorySegment(MEMORY, to + 5 * WIDTH, ByteOrder.nativeOrder());
-        v6.intoMemorySegment(MEMORY, to + 6 * WIDTH, ByteOrder.nativeOrder());
-        v7.intoMemorySegment(MEMORY, to + 7 * WIDTH, ByteOrder.nativeOrder());
-    }
-
-    private static ByteVector load(long address) {
-        return ByteVector.fromMemorySegment(SPECIES, MEMORY, address, ByteOrder.nativeOrder());
-    }
-
-    private static ByteVector twice(ByteVector v) {
-        return v.add(v).lanewise(XOR, (byte) Galois.POLYNOMIAL, v.lt((byte) 0));
+        v0.intoMemorySegment(MEMORY, to, ORDER);
+        v1.intoMemorySegment(MEMORY, to + WIDTH, ORDER);
+        v2.intoMemorySegment(MEMORY, to + 2 * WIDTH, ORDER);
+        v3.intoMemorySegment(MEMORY, to + 3 * WIDTH, ORDER);
+        v4.intoMemorySegment(MEMORY, to + 4 * WIDTH, ORDER);
+        v5.intoMemorySegment(MEMORY, to + 5 * WIDTH, ORDER);
+        v6.intoMemorySegment(MEMORY, to + 6 * WIDTH, ORDER);
+        v7.intoMemorySegment(MEMORY, to + 7 * WIDTH, ORDER);
     }
 
     private static void sumBytes(int[] steps, MemorySegment[] inputs, MemorySegment output) {
