@@ -1,0 +1,15 @@
+package io.tarn.objects.digest;
+
+import java.nio.ByteBuffer;
+
+/** The MD5 of one upload, for one thread at a time. */
+public interface Md5 extends AutoCloseable {
+    /** Hashes the remaining bytes and leaves the position unchanged. May block briefly; keeps no hold on the buffer. */
+    void update(ByteBuffer data);
+
+    /** Ends the stream and returns its 16-byte hash. Call it once. */
+    byte[] digest();
+
+    @Override
+    void close();
+}
