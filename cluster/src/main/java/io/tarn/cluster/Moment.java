@@ -1,0 +1,135 @@
+package io.tarn.cluster;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.ReadOptions;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
+import org.rocksdb.Slice;
+import org.rocksdb.Snapshot;
+
+/** A RocksDB snapshot that all readers share until the next write. The last to leave releases it. */
+final class Moment implements View {
+    private final RocksDB db;
+    private final Snapshot snapshot;
+    private final ReadOptions options;
+    private final Runnable onRelease;
+    private final AtomicInteger users = new AtomicInteger(1);
+    private final Map<Object, Object> memos = new ConcurrentHashMap<>();
+
+    Moment(RocksDB db, Runnable onRelease) {
+        this.db = db;
+        this.snapshot = db.getSnapshot();
+        this.options = new ReadOptions().setSnapshot(snapshot);
+        this.onRelease = onRelease;
+    }
+
+    /** False if it has been released. */
+    boolean enter() {
+        return users.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+    }
+
+    void leave() {
+        if (users.decrementAndGet() == 0) {
+            options.close();
+            db.releaseSnapshot(snapshot);
+            onRelease.run();
+        }
+    }
+
+    @Override
+    public byte @Nullable [] get(byte[] key) {
+        try {
+            return db.get(options, key);
+        } catch (RocksDBException e) {
+            throw new Database.Failure(e);
+        }
+    }
+
+    @Override
+    public <T> T memo(Object key, Class<T> type, Supplier<T> compute) {
+        Object known = memos.get(key);
+        if (known != null) {
+            return type.cast(known);
+        }
+        T computed = compute.get();
+        memos.put(key, computed);
+        return computed;
+    }
+
+    @Override
+    public Cursor scan(byte[] from, byte[] to) {
+        Cursor cursor = new RocksCursor(to);
+        cursor.seek(from);
+        return cursor;
+    }
+
+    private final class RocksCursor implements Cursor {
+        private final Slice bound;
+        private final ReadOptions bounded;
+        private final RocksIterator iterator;
+        private byte @Nullable [] key;
+
+        RocksCursor(byte[] to) {
+            bound = new Slice(to);
+            bounded = new ReadOptions().setSnapshot(snapshot).setIterateUpperBound(bound);
+            iterator = db.newIterator(bounded);
+        }
+
+        private void load() {
+            key = iterator.isValid() ? iterator.key() : null;
+            if (key == null) {
+                try {
+                    iterator.status(); // an I/O error also ends the iteration
+                } catch (RocksDBException e) {
+                    close();
+                    throw new Database.Failure(e);
+                }
+            }
+        }
+
+        @Override
+        public boolean valid() {
+            return key != null;
+        }
+
+        @Override
+        public byte[] key() {
+            if (key == null) {
+                throw new IllegalStateException("the cursor is past its end");
+            }
+            return key;
+        }
+
+        @Override
+        public byte[] value() {
+            key(); // RocksDB would crash rather than throw
+            return iterator.value();
+        }
+
+        @Override
+        public void next() {
+            key();
+            iterator.next();
+            load();
+        }
+
+        @Override
+        public void seek(byte[] target) {
+            iterator.seek(target);
+            load();
+        }
+
+        @Override
+        public void close() {
+            key = null;
+            iterator.close();
+            bounded.close();
+            bound.close();
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package io.tarn.cluster;
+
+import com.google.protobuf.MessageLite;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.WriteBatch;
+
+/** The changes of one log entry, laid over the database so that later commands see earlier ones. */
+public final class Transaction implements View {
+    // Told from an empty value by identity.
+    private static final byte[] DELETED = new byte[0];
+
+    private final View base;
+    private final long timeMillis;
+    private final NavigableMap<byte[], byte[]> changes = new TreeMap<>(Arrays::compareUnsigned);
+    private final Deque<Runnable> undo = new ArrayDeque<>();
+
+    Transaction(View base, long timeMillis) {
+        this.base = base;
+        this.timeMillis = timeMillis;
+    }
+
+    /** When the entry was proposed. */
+    public long timeMillis() {
+        return timeMillis;
+    }
+
+    public void put(byte[] key, byte[] value) {
+        byte[] before = changes.put(key, value);
+        undo.push(before == null ? () -> changes.remove(key) : () -> changes.put(key, before));
+    }
+
+    public void put(byte[] key, MessageLite value) {
+        put(key, value.toByteArray());
+    }
+
+    public void delete(byte[] key) {
+        put(key, DELETED);
+    }
+
+    @Override
+    public byte @Nullable [] get(byte[] key) {
+        byte[] changed = changes.get(key);
+        if (changed == null) {
+            return base.get(key);
+        }
+        return changed == DELETED ? null : changed;
+    }
+
+    /** The row under the cursor and those behind it may be changed while it is open. */
+    @Override
+    public Cursor scan(byte[] from, byte[] to) {
+        return new OverlayCursor(base.scan(from, to), from, to);
+    }
+
+    void keepCommand() {
+        undo.clear();
+    }
+
+    void undoCommand() {
+        while (!undo.isEmpty()) {
+            undo.pop().run();
+        }
+    }
+
+    void copyTo(WriteBatch batch) throws RocksDBException {
+        for (Map.Entry<byte[], byte[]> change : changes.entrySet()) {
+            if (change.getValue() == DELETED) {
+                batch.delete(change.getKey());
+            } else {
+                batch.put(change.getKey(), change.getValue());
+            }
+        }
+    }
+
+    private final class OverlayCursor implements Cursor {
+        private final Cursor stored;
+        private final byte[] to;
+        private Map.@Nullable Entry<byte[], byte[]> row;
+
+        OverlayCursor(Cursor stored, byte[] from, byte[] to) {
+            this.stored = stored;
+            this.to = to;
+            settle(changes.ceilingEntry(from));
+        }
+
+        private void settle(Map.@Nullable Entry<byte[], byte[]> firstChange) {
+            for (var change = firstChange; ; change = changes.higherEntry(change.getKey())) {
+                if (change == null
+                        || Arrays.compareUnsigned(change.getKey(), to) >= 0
+                        || (stored.valid() && Arrays.compareUnsigned(stored.key(), change.getKey()) < 0)) {
+                    row = stored.valid() ? Map.entry(stored.key(), stored.value()) : null;
+                    return;
+                }
+                if (change.getValue() != DELETED) {
+                    row = change;
+                    return;
+                }
+                stepPast(change.getKey());
+            }
+        }
+
+        private void stepPast(byte[] key) {
+            if (stored.valid() && Arrays.equals(stored.key(), key)) {
+                stored.next();
+            }
+        }
+
+        @Override
+        public boolean valid() {
+            return row != null;
+        }
+
+        @Override
+        public byte[] key() {
+            return Objects.requireNonNull(row).getKey();
+        }
+
+        @Override
+        public byte[] value() {
+            return Objects.requireNonNull(row).getValue();
+        }
+
+        @Override
+        public void next() {
+            stepPast(key());
+            settle(changes.higherEntry(key()));
+        }
+
+        @Override
+        public void seek(byte[] key) {
+            stored.seek(key);
+            settle(changes.ceilingEntry(key));
+        }
+
+        @Override
+        public void close() {
+            stored.close();
+        }
+    }
+}
