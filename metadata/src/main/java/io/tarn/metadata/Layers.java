@@ -1,0 +1,53 @@
+package io.tarn.metadata;
+
+import io.tarn.cluster.Key;
+import io.tarn.cluster.View;
+import io.tarn.metadata.proto.Branch;
+import io.tarn.metadata.proto.Point;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * The points in which a key is looked for, nearest first. Grafts make them depend on the key.
+ *
+ * @param until the same points serve every later key below this one
+ */
+@SuppressWarnings("ArrayRecordComponent")
+record Layers(List<Point> points, byte[] until) {
+    /** Above every key, since keys are UTF-8. */
+    static final byte[] END = {(byte) 0xFF};
+
+    static Layers of(View view, Point top, byte[] key) {
+        List<Point> points = new ArrayList<>();
+        byte[] until = END;
+        for (Point point = top; point != null; ) {
+            points.add(point);
+            Branch branch = Branches.get(view, point.getBranch());
+            point = branch.hasParent() ? branch.getParent() : null;
+            if (branch.hasGraft()) {
+                byte[] prefix = branch.getGraftPrefix().toByteArray();
+                if (startsWith(key, prefix)) {
+                    point = branch.getGraft();
+                    until = min(until, endOf(prefix));
+                } else if (Arrays.compareUnsigned(key, prefix) < 0) {
+                    until = min(until, prefix);
+                }
+            }
+        }
+        return new Layers(points, until);
+    }
+
+    /** The least key above all that start with the prefix. */
+    static byte[] endOf(byte[] prefix) {
+        return prefix.length == 0 ? END : Key.afterPrefix(prefix);
+    }
+
+    static boolean startsWith(byte[] key, byte[] prefix) {
+        return key.length >= prefix.length && Arrays.equals(key, 0, prefix.length, prefix, 0, prefix.length);
+    }
+
+    static byte[] min(byte[] a, byte[] b) {
+        return Arrays.compareUnsigned(a, b) <= 0 ? a : b;
+    }
+}

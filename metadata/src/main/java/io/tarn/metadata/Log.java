@@ -1,0 +1,25 @@
+package io.tarn.metadata;
+
+import io.tarn.cluster.ReplicatedDb;
+import io.tarn.cluster.View;
+import io.tarn.metadata.proto.Command;
+import io.tarn.metadata.proto.Result;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The namespace's replicated database, in terms of its own commands. */
+record Log(ReplicatedDb db) {
+    Result submit(Command.Builder command) {
+        return View.parse(db.submit(command.build().toByteString()).toByteArray(), Result.parser());
+    }
+
+    /** For commands that add records: on a full disk these give way to deletes. */
+    Result submitGrowth(Command.Builder command) {
+        db.checkRoomToGrow();
+        return submit(command);
+    }
+
+    <T extends @Nullable Object> T read(Function<View, T> reader) {
+        return db.read(reader);
+    }
+}

@@ -1,0 +1,90 @@
+package io.tarn.metadata;
+
+import io.tarn.cluster.Key;
+import io.tarn.cluster.Transaction;
+import java.nio.ByteBuffer;
+
+/** The key layout. Each table's byte is stored, so it never changes. */
+enum Table {
+    /** The store's id. */
+    IDENTITY('i'),
+    /** table → the last id handed out for it. */
+    COUNTER('#'),
+    /** name → Bucket. */
+    BUCKET('B'),
+    /** branch → Branch. */
+    BRANCH('R'),
+    /** branch, epoch → Hold. */
+    HELD('H'),
+    /** branch, ~epoch → nothing: the same epochs, newest first. */
+    HELD_BACKWARDS('G'),
+    /** branch, key → Row. */
+    CURRENT('c'),
+    /** branch, text(key), ~born → Row that a held epoch still sees. The key without ~born marks that there are some. */
+    HISTORY('h'),
+    /** branch, epoch, key → nothing. Written only while the branch has a held epoch. */
+    CHANGED('d'),
+    /** bucket id, text(key), upload id → Upload. */
+    UPLOAD('u'),
+    /** text(upload id), number → Part. */
+    PART('v'),
+    /** blob → Blob. */
+    BLOB('b'),
+    /** container, offset → blob. */
+    PLACED('p'),
+    /** container → Container. */
+    CONTAINER('C'),
+    /** lease → Lease. */
+    LEASE('L'),
+    /** lease, container → nothing: the open containers. */
+    LEASED('M'),
+    /** id → Notice. */
+    OUTBOX('O'),
+    /** id → Chore. */
+    CHORE('W'),
+    /** The key of the last chore taken. */
+    CHORES_DONE('X');
+
+    static final byte[] NOTHING = {};
+    /** Where a key's second part starts, after the table's byte and one number. */
+    static final int SECOND = 1 + Long.BYTES;
+
+    private final char tag;
+
+    Table(char tag) {
+        this.tag = tag;
+    }
+
+    Key key() {
+        return Key.in(tag);
+    }
+
+    Key key(long first) {
+        return key().number(first);
+    }
+
+    byte[] row(long id) {
+        return key(id).bytes();
+    }
+
+    byte[] all() {
+        return key().bytes();
+    }
+
+    /** Ids start at 1 and are never reused. */
+    long nextId(Transaction tx) {
+        byte[] counter = COUNTER.key().tail(all()).bytes();
+        byte[] last = tx.get(counter);
+        long id = last == null ? 1 : decode(last) + 1;
+        tx.put(counter, encode(id));
+        return id;
+    }
+
+    static byte[] encode(long number) {
+        return ByteBuffer.allocate(Long.BYTES).putLong(number).array();
+    }
+
+    static long decode(byte[] value) {
+        return Key.numberAt(value, 0);
+    }
+}
