@@ -1,0 +1,273 @@
+package io.tarn.placement;
+
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.ec.Scheme;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongConsumer;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The containers that this process may append to, from creation to seal.
+ *
+ * <p>One appender at a time has a container <em>checked out</em>. Any number of uploads may have it <em>pinned</em>,
+ * which they do until their extents are committed, and only an unpinned container is sealed. It is sealed at its synced
+ * length: every extent handed out lies below that, and so does no torn page.
+ *
+ * <p>This object's monitor guards the collections and the containers' mutable fields. It is never held while waiting
+ * for a disk or a manager.
+ */
+final class OpenContainers implements AutoCloseable {
+    /** Bounds how long dead bytes in a trickle-fed container wait for compaction, and live ones for re-encoding. */
+    private static final long LONGEST_OPEN_NANOS = Duration.ofHours(1).toNanos();
+
+    enum Kind {
+        /** k+m shards, appended to in whole stripes. */
+        STRIPED,
+        /** m+1 copies, appended to in whole pages. */
+        COPIES
+    }
+
+    static final class Container {
+        final LayoutWriter writer;
+        private final Kind kind;
+        private final long openedAt = System.nanoTime();
+        private long usedAt = openedAt;
+        private int pins = 1;
+        private boolean stopped;
+        private boolean abandoned;
+
+        private Container(LayoutWriter writer, Kind kind) {
+            this.writer = writer;
+            this.kind = kind;
+        }
+
+        long id() {
+            return writer.layout().container();
+        }
+    }
+
+    private final PlacementConfig config;
+    private final ContainerLease lease;
+    private final ContainerManager manager;
+    private final Nodes nodes;
+    private final Codec codec;
+    private final LongConsumer retire;
+    private final Object sealing = new Object();
+
+    private final Map<Long, Container> open = new HashMap<>();
+
+    /** Most recently used first, so that the extra containers of a burst go idle and are sealed. */
+    private final Deque<Container> checkedIn = new ArrayDeque<>();
+
+    /** Containers that the namespace manager ended while some were being created, and so perhaps not yet known. */
+    private final Set<Long> endedEarly = new HashSet<>();
+
+    private int creating;
+    private long leaseEpoch;
+
+    OpenContainers(
+            PlacementConfig config,
+            ContainerLease lease,
+            ContainerManager manager,
+            Nodes nodes,
+            Codec codec,
+            LongConsumer retire) {
+        this.config = config;
+        this.lease = lease;
+        this.manager = manager;
+        this.nodes = nodes;
+        this.codec = codec;
+        this.retire = retire;
+    }
+
+    /** How often a write may move to another container. Each failure rules out a node, so this outlasts them all. */
+    int attempts() {
+        return nodes.count() + 1;
+    }
+
+    /** Returns a container, pinned once, for the caller alone to append to until {@link #checkIn}. */
+    Container checkOut(Kind kind) {
+        for (int attempt = 0; attempt < attempts(); attempt++) {
+            Container container = reuse(kind);
+            if (container == null) container = create(kind);
+            if (container != null) return container;
+        }
+        throw new StoreException(Reason.UNAVAILABLE, "No container could be opened for writing");
+    }
+
+    private synchronized @Nullable Container reuse(Kind kind) {
+        for (Iterator<Container> candidates = checkedIn.iterator(); candidates.hasNext(); ) {
+            Container container = candidates.next();
+            if (container.kind != kind) continue;
+            candidates.remove();
+            if (takesAppends(container)) {
+                container.pins++;
+                return container;
+            }
+        }
+        return null;
+    }
+
+    /** Null if a node failed or the lease changed on the way, in which case another try may succeed. */
+    private @Nullable Container create(Kind kind) {
+        LongFunction<Layout> plan = plan(kind);
+        long epoch;
+        synchronized (this) {
+            creating++;
+            epoch = leaseEpoch;
+        }
+        try {
+            Container container = new Container(new LayoutWriter(codec.of(plan.apply(lease.open())), nodes), kind);
+            boolean created = false;
+            try {
+                // The record comes before the files, so that no crash leaves files that nothing names.
+                manager.place(container.writer.layout(), config.scheme().data());
+                container.writer.createFiles();
+                created = true;
+            } catch (StoreException e) {
+                if (!container.writer.hasFailed()) throw e;
+            } finally {
+                created = adopt(container, created, epoch);
+            }
+            return created ? container : null;
+        } finally {
+            synchronized (this) {
+                if (--creating == 0) endedEarly.clear();
+            }
+        }
+    }
+
+    /** Takes charge of a new container, usable or not, so that it is sealed or retired in the end. */
+    private boolean adopt(Container container, boolean created, long epoch) {
+        synchronized (this) {
+            if (!endedEarly.contains(container.id())) {
+                open.put(container.id(), container);
+                // If the lease changed meanwhile, the id may be from either one: seal it empty, which suits both.
+                if (created && epoch == leaseEpoch) return true;
+                container.stopped = true;
+                container.pins = 0;
+                return false;
+            }
+        }
+        container.writer.close();
+        retire.accept(container.id());
+        // The files, which are empty, may have been created after the manager deleted and forgot the container.
+        Nodes.await(nodes.deleteFiles(container.writer.layout()));
+        return false;
+    }
+
+    /** With nodes down, takes fewer data shards in larger cells: a stripe keeps its size, and m stays the same. */
+    private LongFunction<Layout> plan(Kind kind) {
+        List<Integer> usable = nodes.usable();
+        int parity = config.scheme().parity();
+        if (usable.size() <= parity) {
+            throw new StoreException(
+                    Reason.UNAVAILABLE,
+                    "Writes need %d working storage nodes, but there are %d".formatted(parity + 1, usable.size()));
+        }
+        int stripePages = kind == Kind.COPIES ? 1 : config.scheme().data() * Layout.CELL_PAGES;
+        int data = Math.min(config.scheme().data(), usable.size() - parity);
+        while (stripePages % data != 0) data--;
+        Scheme scheme = new Scheme(data, parity);
+        return id -> new Layout(id, 0, scheme, stripePages / scheme.data(), usable.subList(0, scheme.shards()));
+    }
+
+    synchronized boolean takesAppends(Container container) {
+        container.stopped = container.stopped
+                || container.writer.hasFailed()
+                || container.writer.writtenBytes() >= config.containerBytes()
+                || System.nanoTime() - container.openedAt > LONGEST_OPEN_NANOS
+                || !container.writer.layout().nodes().stream().allMatch(nodes::isUsable);
+        return !container.stopped;
+    }
+
+    /** Lets others append. The caller's pin remains. */
+    synchronized void checkIn(Container container) {
+        container.usedAt = System.nanoTime();
+        if (!container.stopped) checkedIn.addFirst(container);
+    }
+
+    /** Adds pins to a container that the caller has pinned. */
+    synchronized void pin(Container container, int pins) {
+        container.pins += pins;
+    }
+
+    synchronized void unpin(Container container) {
+        if (--container.pins == 0 && container.abandoned) container.writer.close();
+    }
+
+    /** Seals the unpinned containers that take no more appends, or have had none for this long. */
+    void seal(Duration idle) {
+        synchronized (sealing) {
+            for (Container container : stopIdle(idle.toNanos())) {
+                container.writer.close();
+                lease.seal(container.id(), container.writer.syncedBytes());
+                synchronized (this) {
+                    open.remove(container.id());
+                }
+            }
+        }
+    }
+
+    private synchronized List<Container> stopIdle(long idleNanos) {
+        List<Container> done = open.values().stream()
+                .filter(container -> container.pins == 0)
+                .filter(container -> !takesAppends(container) || System.nanoTime() - container.usedAt >= idleNanos)
+                .toList();
+        done.forEach(this::stop);
+        return done;
+    }
+
+    /** Ends appends to the container, if it is open here, so that it is sealed soon. */
+    synchronized void stop(long id) {
+        Container container = open.get(id);
+        if (container != null) stop(container);
+    }
+
+    private void stop(Container container) {
+        container.stopped = true;
+        checkedIn.remove(container);
+    }
+
+    /** The namespace manager has sealed or retired the container, perhaps without being asked. */
+    synchronized void ended(long id) {
+        if (creating > 0) endedEarly.add(id);
+        Container container = open.get(id);
+        if (container != null) abandon(container);
+    }
+
+    /** Gives up every container unsealed: the namespace manager seals those of a lost lease by itself. */
+    synchronized void abandonAll() {
+        leaseEpoch++;
+        List.copyOf(open.values()).forEach(this::abandon);
+    }
+
+    private void abandon(Container container) {
+        stop(container);
+        open.remove(container.id());
+        container.abandoned = true;
+        if (container.pins == 0) container.writer.close();
+    }
+
+    synchronized long bytesOnDisk() {
+        return open.values().stream()
+                .map(container -> container.writer)
+                .mapToLong(writer -> writer.layout().bytesOnDisk(writer.writtenBytes()))
+                .sum();
+    }
+
+    @Override
+    public void close() {
+        abandonAll();
+    }
+}

@@ -1,0 +1,64 @@
+package io.tarn.placement;
+
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Refuses writes before a disk is really full, so that metadata, deletion and compaction, which share it, keep working.
+ * The disks are asked again after a short time or a small share of the room that was left, not on every write.
+ */
+final class SpaceReserve {
+    private static final long RESERVE_BYTES = 256L << 20;
+    private static final int SMALL_DISK_SHARE = 8;
+
+    /** Background work leaves this share of the reserve for metadata. */
+    private static final int METADATA_SHARE = 4;
+
+    /** A byte written takes up to five on one disk, and other programs write too. */
+    private static final int ALLOWANCE_SHARE = 16;
+
+    private static final long FRESH_NANOS = Duration.ofMillis(100).toNanos();
+
+    private final Nodes nodes;
+    private final AtomicLong allowanceBytes = new AtomicLong();
+    private volatile long measuredAt = System.nanoTime();
+
+    SpaceReserve(Nodes nodes) {
+        this.nodes = nodes;
+    }
+
+    /** Throws {@code STORAGE_FULL} unless there is room to write. */
+    void admit(Urgency urgency, long bytes) {
+        if (allowanceBytes.addAndGet(-bytes) >= 0 && System.nanoTime() - measuredAt < FRESH_NANOS) return;
+        measure(urgency, bytes);
+    }
+
+    /** As {@link #admit}, but asks the disks now. */
+    void measure(Urgency urgency, long bytes) {
+        long leastRoom = Long.MAX_VALUE;
+        for (int node = 0; node < nodes.count(); node++) {
+            Node.Space space;
+            try {
+                space = nodes.get(node).space();
+            } catch (IOException e) {
+                nodes.failed(node, e);
+                continue;
+            }
+            long reserve = Math.min(RESERVE_BYTES, space.totalBytes() / SMALL_DISK_SHARE);
+            long floor = urgency == Urgency.CLIENT ? reserve : reserve / METADATA_SHARE;
+            if (space.freeBytes() - bytes < floor) {
+                allowanceBytes.set(0);
+                throw new StoreException(
+                        Reason.STORAGE_FULL,
+                        "The disk of node %d is full: %d MiB are free, and %d MiB are kept in reserve"
+                                .formatted(node + 1, space.freeBytes() >> 20, floor >> 20));
+            }
+            leastRoom = Math.min(leastRoom, space.freeBytes() - reserve);
+        }
+        allowanceBytes.set(leastRoom / ALLOWANCE_SHARE);
+        measuredAt = System.nanoTime();
+    }
+}
