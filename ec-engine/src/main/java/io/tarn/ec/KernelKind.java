@@ -7,7 +7,7 @@ public enum KernelKind {
     /** The system's Jerasure library, through JNI. */
     JERASURE;
 
-    /** @throws IllegalStateException with a one-line reason if this kernel cannot run here */
+    /** Readies the kernel, or throws {@link IllegalStateException} with a one-line reason why it cannot run here. */
     public Kernel load() {
         return switch (this) {
             case VECTOR -> {

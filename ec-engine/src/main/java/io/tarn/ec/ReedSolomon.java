@@ -61,8 +61,11 @@ public final class ReedSolomon {
                 throw new IllegalArgumentException("a shard to be written is read-only");
             }
         }
-        multiplier(new Pattern(sources, targets)).multiply(inputs, outputs);
-        Reference.reachabilityFence(shards);
+        try {
+            multiplier(new Pattern(sources, targets)).multiply(inputs, outputs);
+        } finally {
+            Reference.reachabilityFence(shards);
+        }
     }
 
     private Kernel.Multiplier multiplier(Pattern pattern) {

@@ -2,6 +2,7 @@ package io.tarn.ec;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static jdk.incubator.vector.ByteVector.fromMemorySegment;
+import static jdk.incubator.vector.VectorOperators.UMIN;
 import static jdk.incubator.vector.VectorOperators.XOR;
 
 import java.lang.foreign.MemorySegment;
@@ -23,9 +24,10 @@ import jdk.incubator.vector.VectorSpecies;
  */
 final class VectorKernel implements Kernel {
     private static final VectorSpecies<Byte> SPECIES = ByteVector.SPECIES_PREFERRED;
-    private static final int WIDTH = SPECIES.length();
-    private static final int BLOCK_BYTES = 8 * WIDTH;
+    private static final long WIDTH = SPECIES.length();
+    private static final long BLOCK_BYTES = 8 * WIDTH;
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
+    private static final byte TOP_BIT = (byte) 0x80;
     private static final byte REDUCTION = (byte) Galois.POLYNOMIAL;
 
     /** The step that doubles the sum. Any other step is the number of an input to add. */
@@ -84,14 +86,14 @@ final class VectorKernel implements Kernel {
         ByteVector v7 = ByteVector.zero(SPECIES);
         for (int step : steps) {
             if (step == DOUBLE) {
-                v0 = v0.add(v0).lanewise(XOR, REDUCTION, v0.lt((byte) 0));
-                v1 = v1.add(v1).lanewise(XOR, REDUCTION, v1.lt((byte) 0));
-                v2 = v2.add(v2).lanewise(XOR, REDUCTION, v2.lt((byte) 0));
-                v3 = v3.add(v3).lanewise(XOR, REDUCTION, v3.lt((byte) 0));
-                v4 = v4.add(v4).lanewise(XOR, REDUCTION, v4.lt((byte) 0));
-                v5 = v5.add(v5).lanewise(XOR, REDUCTION, v5.lt((byte) 0));
-                v6 = v6.add(v6).lanewise(XOR, REDUCTION, v6.lt((byte) 0));
-                v7 = v7.add(v7).lanewise(XOR, REDUCTION, v7.lt((byte) 0));
+                v0 = v0.add(v0).lanewise(XOR, v0.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                v1 = v1.add(v1).lanewise(XOR, v1.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                v2 = v2.add(v2).lanewise(XOR, v2.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                v3 = v3.add(v3).lanewise(XOR, v3.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                v4 = v4.add(v4).lanewise(XOR, v4.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                v5 = v5.add(v5).lanewise(XOR, v5.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                v6 = v6.add(v6).lanewise(XOR, v6.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                v7 = v7.add(v7).lanewise(XOR, v7.and(TOP_BIT).lanewise(UMIN, REDUCTION));
             } else {
                 long from = (inputs[step] + offset) & ADDRESS_MASK;
                 v0 = v0.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from, ORDER));
