@@ -7,8 +7,10 @@ import java.security.NoSuchAlgorithmException;
 /** MD5 on the JDK's intrinsic, the fastest way to hash one stream alone. */
 final class JdkMd5 implements Md5 {
     private final MessageDigest digest;
+    private final Runnable onClose;
 
-    JdkMd5() {
+    JdkMd5(Runnable onClose) {
+        this.onClose = onClose;
         try {
             digest = MessageDigest.getInstance("MD5");
         } catch (NoSuchAlgorithmException e) {
@@ -27,5 +29,7 @@ final class JdkMd5 implements Md5 {
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        onClose.run();
+    }
 }
