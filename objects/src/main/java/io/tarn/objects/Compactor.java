@@ -1,0 +1,123 @@
+package io.tarn.objects;
+
+import io.tarn.cluster.Pacer;
+import io.tarn.cluster.StoreException;
+import io.tarn.metadata.Namespace;
+import io.tarn.metadata.proto.Container;
+import io.tarn.metadata.proto.Extent;
+import io.tarn.metadata.proto.Placed;
+import io.tarn.placement.Hold;
+import io.tarn.placement.Placement;
+import io.tarn.placement.Upload;
+import io.tarn.placement.Urgency;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Copies the live bytes out of wasteful containers. It deletes nothing itself: the namespace retires a container when
+ * its last extent has moved.
+ */
+final class Compactor {
+    private static final Logger log = LoggerFactory.getLogger(Compactor.class);
+    private static final int PAGE_OF_CONTAINERS = 10_000;
+    // Keeps one move as short as a batch of clients' commands.
+    private static final int EXTENTS_A_MOVE = 500;
+    // A copy may itself be padded by a page or two. Chasing that would never end.
+    private static final long LEAST_WASTE_BYTES = 8 << 10;
+    // Containers are merged once this many are each under this fraction of the full size.
+    private static final int SMALL = 16;
+
+    private final Namespace namespace;
+    private final Placement placement;
+    private final Pacer pacer;
+    private final StoreConfig.Upkeep upkeep;
+    private final ByteBuffer unit;
+
+    Compactor(Namespace namespace, Placement placement, Pacer pacer, StoreConfig.Upkeep upkeep) {
+        this.namespace = namespace;
+        this.placement = placement;
+        this.pacer = pacer;
+        this.upkeep = upkeep;
+        this.unit = ByteBuffer.allocateDirect(placement.uploadUnitBytes());
+    }
+
+    /** One pass over all containers. True if it emptied any. */
+    boolean pass(BooleanSupplier keepGoing) {
+        boolean emptied = false;
+        for (long container : candidates()) {
+            try (Hold hold = placement.hold(List.of(container))) {
+                emptied |= hold != null && empty(container, keepGoing);
+            } catch (StoreException e) {
+                log.warn("Cannot compact container {} for now: {}", Long.toHexString(container), e.getMessage());
+            }
+        }
+        return emptied;
+    }
+
+    private List<Long> candidates() {
+        List<Long> wasteful = new ArrayList<>();
+        List<Long> small = new ArrayList<>();
+        // While deletes are still arriving, what is copied now may be dead in a moment.
+        long quietSince = System.currentTimeMillis() - upkeep.settle().toMillis();
+        for (List<Container> page = namespace.containers().list(0, PAGE_OF_CONTAINERS);
+                !page.isEmpty();
+                page = namespace.containers().list(page.getLast().getId(), PAGE_OF_CONTAINERS)) {
+            for (Container container : page) {
+                long dead = container.getLength() - container.getLiveBytes();
+                boolean mostlyDead = dead > 3 * container.getLiveBytes();
+                if (container.getLease() != 0 || (container.getChangedMillis() > quietSince && !mostlyDead)) {
+                    continue;
+                }
+                if (dead > LEAST_WASTE_BYTES && dead >= container.getLength() * upkeep.compactAt()) {
+                    wasteful.add(container.getId());
+                } else if (container.getLength() < upkeep.containerBytes() / SMALL) {
+                    small.add(container.getId());
+                }
+            }
+        }
+        if (small.size() >= SMALL) {
+            wasteful.addAll(small);
+        }
+        return wasteful;
+    }
+
+    private boolean empty(long container, BooleanSupplier keepGoing) {
+        for (long from = 0; keepGoing.getAsBoolean(); ) {
+            List<Placed> live = namespace.blobs().placedIn(container, from, EXTENTS_A_MOVE);
+            if (live.isEmpty()) {
+                return true;
+            }
+            move(live);
+            from = live.getLast().getExtent().getOffset() + 1;
+        }
+        return false;
+    }
+
+    private void move(List<Placed> live) {
+        try (Upload upload = placement.upload(Urgency.BACKGROUND)) {
+            unit.clear();
+            for (Placed placed : live) {
+                copy(placed.getExtent(), upload);
+            }
+            List<Extent> copies = Extents.of(upload.finish(unit.flip()));
+            pacer.run(() -> namespace.blobs().move(live, copies));
+        }
+    }
+
+    private void copy(Extent extent, Upload upload) {
+        for (long done = 0; done < extent.getLength(); ) {
+            if (!unit.hasRemaining()) {
+                pacer.run(() -> upload.append(unit.flip()));
+                unit.clear();
+            }
+            int count = (int) Math.min(unit.remaining(), extent.getLength() - done);
+            placement.read(extent.getContainer(), extent.getOffset() + done, unit.slice(unit.position(), count));
+            unit.position(unit.position() + count);
+            done += count;
+        }
+    }
+}

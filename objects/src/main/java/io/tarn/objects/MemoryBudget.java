@@ -1,0 +1,108 @@
+package io.tarn.objects;
+
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+
+/** Lends pooled direct buffers. Past the budget, callers wait their turn, and then get {@code BUSY}. */
+final class MemoryBudget {
+    private static final int SMALLEST_SHIFT = 12;
+    private static final int LARGEST_SHIFT = 20;
+
+    private final Duration patience;
+    private final Semaphore pages;
+    // Uploads get only a part, so that a crowd of slow ones can't stop reads.
+    private final Semaphore uploadPages;
+    private final AtomicLong roomForIdleBytes;
+    // Stacks, one for each power of two: the buffer last returned is the likeliest to be in the CPU's cache.
+    private final List<Deque<ByteBuffer>> idle = Stream.<Deque<ByteBuffer>>generate(ConcurrentLinkedDeque::new)
+            .limit(LARGEST_SHIFT + 1)
+            .toList();
+
+    MemoryBudget(long bytes, Duration patience) {
+        this.patience = patience;
+        int total = Math.toIntExact(bytes >> SMALLEST_SHIFT);
+        pages = new Semaphore(total, true);
+        uploadPages = new Semaphore(total / 4 * 3, true);
+        roomForIdleBytes = new AtomicLong(bytes / 4);
+    }
+
+    /** A buffer whose limit is {@code bytes}, at most 1 MiB. */
+    Chunk forRead(int bytes) {
+        int shift = shiftFor(bytes);
+        acquire(pages, shift);
+        ByteBuffer buffer = take(shift);
+        return new Chunk(buffer.clear().limit(bytes), () -> giveBack(buffer, shift));
+    }
+
+    Chunk forUpload(int bytes) {
+        int shift = shiftFor(bytes);
+        acquire(uploadPages, shift);
+        try {
+            Chunk chunk = forRead(bytes);
+            return new Chunk(chunk.bytes(), () -> {
+                chunk.close();
+                uploadPages.release(pagesIn(shift));
+            });
+        } catch (RuntimeException e) {
+            uploadPages.release(pagesIn(shift));
+            throw e;
+        }
+    }
+
+    private void acquire(Semaphore semaphore, int shift) {
+        try {
+            if (semaphore.tryAcquire(pagesIn(shift), patience.toNanos(), TimeUnit.NANOSECONDS)) {
+                return;
+            }
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+        throw new StoreException(Reason.BUSY, "Too many transfers are under way. Please reduce your request rate.");
+    }
+
+    private ByteBuffer take(int shift) {
+        ByteBuffer buffer = idle.get(shift).pollFirst();
+        if (buffer == null) {
+            return ByteBuffer.allocateDirect(1 << shift);
+        }
+        roomForIdleBytes.addAndGet(buffer.capacity());
+        return buffer;
+    }
+
+    private void giveBack(ByteBuffer buffer, int shift) {
+        if (roomForIdleBytes.addAndGet(-buffer.capacity()) < 0) {
+            dropIdleBuffers(shift);
+        }
+        idle.get(shift).addFirst(buffer);
+        pages.release(pagesIn(shift));
+    }
+
+    /** Other sizes go first: they are left over from an earlier workload. */
+    private void dropIdleBuffers(int shift) {
+        for (int step = 1; step <= idle.size() && roomForIdleBytes.get() < 0; ) {
+            ByteBuffer dropped = idle.get((shift + step) % idle.size()).pollLast();
+            if (dropped == null) {
+                step++;
+            } else {
+                roomForIdleBytes.addAndGet(dropped.capacity());
+            }
+        }
+    }
+
+    private static int shiftFor(int bytes) {
+        return Math.max(SMALLEST_SHIFT, Integer.SIZE - Integer.numberOfLeadingZeros(Math.max(1, bytes) - 1));
+    }
+
+    private static int pagesIn(int shift) {
+        return 1 << (shift - SMALLEST_SHIFT);
+    }
+}

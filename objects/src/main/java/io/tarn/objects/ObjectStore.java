@@ -1,0 +1,173 @@
+package io.tarn.objects;
+
+import com.google.protobuf.ByteString;
+import io.tarn.cluster.Pacer;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.metadata.Located;
+import io.tarn.metadata.Located.Piece;
+import io.tarn.metadata.Namespace;
+import io.tarn.metadata.proto.Extent;
+import io.tarn.objects.digest.Md5;
+import io.tarn.objects.digest.Md5Lanes;
+import io.tarn.placement.Hold;
+import io.tarn.placement.Placement;
+import io.tarn.placement.PlacementConfig;
+import io.tarn.placement.Stats;
+import io.tarn.placement.Upload;
+import io.tarn.placement.Urgency;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Joins names to bytes. Calls block, and are meant for virtual threads. Failures are {@link StoreException}s. */
+public final class ObjectStore implements AutoCloseable {
+    // Under the 60 seconds after which AWS's clients give up on a silent server.
+    private static final Duration MEMORY_PATIENCE = Duration.ofSeconds(25);
+    // A lookup is repeated only if compaction deleted a container within the moment between finding and holding it.
+    private static final int LOOKUP_ATTEMPTS = 5;
+
+    private final Namespace namespace;
+    private final Placement placement;
+    private final Pacer pacer;
+    private final MemoryBudget memory;
+    private final Md5Lanes md5Lanes = new Md5Lanes();
+    private final Housekeeping housekeeping;
+
+    private ObjectStore(StoreConfig config, Namespace namespace, Placement placement, WriterLease lease, Pacer pacer) {
+        this.namespace = namespace;
+        this.placement = placement;
+        this.pacer = pacer;
+        this.memory = new MemoryBudget(config.memoryBytes(), MEMORY_PATIENCE);
+        this.housekeeping = new Housekeeping(namespace, placement, lease, pacer, config.upkeep());
+    }
+
+    /** Opens or makes a store. The message of an IOException is one line for the user. */
+    public static ObjectStore open(StoreConfig config) throws IOException {
+        // The two managers start side by side.
+        CompletableFuture<Namespace> namespace =
+                CompletableFuture.supplyAsync(() -> openNamespace(config), task -> new Thread(task).start());
+        WriterLease lease = new WriterLease(namespace::join);
+        Pacer pacer = new Pacer();
+        StoreConfig.Upkeep upkeep = config.upkeep();
+        PlacementConfig layout = new PlacementConfig(
+                config.metadataDir("containers"),
+                config.nodeDirs(),
+                config.scheme(),
+                config.kernel(),
+                upkeep.containerBytes(),
+                upkeep.settle(),
+                upkeep.grace());
+        try {
+            Placement placement = Placement.open(layout, () -> namespace.join().storeId(), lease, pacer);
+            return new ObjectStore(config, namespace.join(), placement, lease, pacer);
+        } catch (RuntimeException e) {
+            namespace.thenAccept(Namespace::close).exceptionally(_ -> null).join();
+            Throwable cause = e instanceof CompletionException ? e.getCause() : e;
+            if (cause instanceof UncheckedIOException failure) {
+                throw failure.getCause();
+            }
+            if (cause instanceof IllegalStateException || cause instanceof StoreException) {
+                throw new IOException(cause.getMessage(), cause);
+            }
+            throw e;
+        }
+    }
+
+    private static Namespace openNamespace(StoreConfig config) {
+        try {
+            return Namespace.open(config.metadataDir("namespace"));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** For all that moves no bytes. Fetch it for each request: that is how background work knows to yield. */
+    public Namespace namespace() {
+        pacer.noteClient();
+        return namespace;
+    }
+
+    /** Reads exactly {@code size} bytes from the source, and returns once every shard of them is synced. */
+    public StagedBlob stage(ByteSource source, long size) {
+        Upload upload = placement.upload(Urgency.CLIENT);
+        int unitBytes = placement.uploadUnitBytes();
+        try (Chunk chunk = memory.forUpload((int) Math.min(size, unitBytes));
+                Md5 md5 = md5Lanes.open(size)) {
+            ByteBuffer buffer = chunk.bytes();
+            for (long left = size; ; left -= unitBytes) {
+                pacer.noteClient();
+                fill(buffer.clear().limit((int) Math.min(left, unitBytes)), source);
+                md5.update(buffer.flip());
+                if (left <= unitBytes) {
+                    ByteString digest = ByteString.copyFrom(md5.digest());
+                    return new StagedBlob(namespace, upload, Extents.of(upload.finish(buffer)), size, digest);
+                }
+                upload.append(buffer);
+            }
+        } catch (RuntimeException e) {
+            upload.close();
+            throw e;
+        }
+    }
+
+    private static void fill(ByteBuffer buffer, ByteSource source) {
+        while (buffer.hasRemaining()) {
+            if (source.read(buffer) < 0) {
+                throw new StoreException(Reason.INVALID_ARGUMENT, "The body is shorter than its declared length.");
+            }
+        }
+    }
+
+    /**
+     * Opens an object for reading.
+     *
+     * @param chooser picks a range within the object, or throws. It may be called more than once
+     */
+    public ObjectReader read(String bucket, String key, Function<Located, ByteRange> chooser) {
+        for (int attempt = 0; attempt < LOOKUP_ATTEMPTS; attempt++) {
+            ObjectReader reader = namespace().keys().locate(bucket, key, found -> hold(found, chooser.apply(found)));
+            if (reader != null) {
+                return reader;
+            }
+        }
+        throw new StoreException(Reason.DATA_LOST, "The container manager has no record of this object's bytes.");
+    }
+
+    private @Nullable ObjectReader hold(Located found, ByteRange range) {
+        List<Piece> pieces = found.pieces(range.offset(), range.length());
+        Set<Long> containers = new HashSet<>();
+        for (Piece piece : pieces) {
+            for (Extent extent : piece.extents()) {
+                containers.add(extent.getContainer());
+            }
+        }
+        Hold hold = placement.hold(containers);
+        return hold == null ? null : new ObjectReader(found.object(), range, pieces, placement, memory, hold);
+    }
+
+    /** Seals what is open, and does all the background work that is due before it returns. */
+    public void settle() {
+        housekeeping.settle();
+    }
+
+    public Stats stats() {
+        return placement.stats();
+    }
+
+    @Override
+    public void close() {
+        housekeeping.close();
+        placement.close();
+        namespace.close();
+        md5Lanes.close();
+    }
+}

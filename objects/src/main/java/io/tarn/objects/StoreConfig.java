@@ -1,0 +1,52 @@
+package io.tarn.objects;
+
+import io.tarn.ec.KernelKind;
+import io.tarn.ec.Scheme;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * How a store is laid out.
+ *
+ * @param dir holds {@code metadata} and {@code nodes}
+ * @param memoryBytes the budget for objects' bytes on their way in and out
+ */
+public record StoreConfig(Path dir, Scheme scheme, KernelKind kernel, long memoryBytes, Upkeep upkeep) {
+    /**
+     * When space is tidied.
+     *
+     * @param settle how long a container is left alone before it is sealed, and again before it is rewritten
+     * @param grace how long files stay after their container has been retired or rewritten
+     * @param compactAt the share of dead bytes at which a container is compacted
+     */
+    public record Upkeep(long containerBytes, Duration settle, Duration grace, double compactAt) {
+        public static final Upkeep DEFAULT =
+                new Upkeep(256L << 20, Duration.ofSeconds(30), Duration.ofSeconds(30), 0.2);
+    }
+
+    private static final int FEWEST_NODES = 6;
+
+    public static StoreConfig in(Path dir) {
+        return new StoreConfig(dir, new Scheme(4, 2), KernelKind.VECTOR, 384L << 20, Upkeep.DEFAULT);
+    }
+
+    public StoreConfig with(Scheme scheme, KernelKind kernel) {
+        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep);
+    }
+
+    public StoreConfig with(Upkeep upkeep) {
+        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep);
+    }
+
+    Path metadataDir(String manager) {
+        return dir.resolve("metadata").resolve(manager);
+    }
+
+    List<Path> nodeDirs() {
+        return IntStream.rangeClosed(1, Math.max(FEWEST_NODES, scheme.shards()))
+                .mapToObj(number -> dir.resolve("nodes").resolve(Integer.toString(number)))
+                .toList();
+    }
+}

@@ -1,0 +1,55 @@
+package io.tarn.objects;
+
+import io.tarn.metadata.Namespace;
+import io.tarn.placement.ContainerLease;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+/** This process's right to commit to the containers that it opens. Taking it fences the process that ran before. */
+final class WriterLease implements ContainerLease {
+    private static final String WRITER = "server";
+    private static final Duration RENEWAL = Duration.ofSeconds(15);
+    private static final Duration EXPIRY = RENEWAL.multipliedBy(4);
+
+    private final Supplier<Namespace> namespace;
+    private long lease;
+    private long renewedNanos;
+
+    WriterLease(Supplier<Namespace> namespace) {
+        this.namespace = namespace;
+    }
+
+    @Override
+    public long open() {
+        return namespace.get().containers().open(current());
+    }
+
+    @Override
+    public void seal(long container, long length) {
+        namespace.get().containers().seal(container, length);
+    }
+
+    /** Takes or renews the lease as needed. If it had ended, {@code onLoss} runs before a new one is taken. */
+    void keep(Runnable onLoss) {
+        long held = current();
+        if (!namespace.get().leases().isHeld(held)) {
+            onLoss.run();
+            forget();
+        } else if (System.nanoTime() - renewedNanos > RENEWAL.toNanos()) {
+            namespace.get().leases().renew(held);
+            renewedNanos = System.nanoTime();
+            namespace.get().leases().expire(EXPIRY);
+        }
+    }
+
+    private synchronized void forget() {
+        lease = 0;
+    }
+
+    private synchronized long current() {
+        if (lease == 0) {
+            lease = namespace.get().leases().take(WRITER);
+        }
+        return lease;
+    }
+}
