@@ -17,6 +17,9 @@ import java.util.stream.IntStream;
  * The second has the small coefficients 1, 2, 3 and so on. The column of ones makes k = 1 replication.
  */
 final class CodingMatrix {
+    /** The x of each Cauchy row. Of the values that no column uses as its y, these give coefficients with few bits. */
+    private static final int[] ROW_POINTS = {0, 198, 159};
+
     private CodingMatrix() {}
 
     /** The matrix that turns the k shards numbered in {@code sources} into those in {@code targets}. */
@@ -63,7 +66,7 @@ final class CodingMatrix {
         if (parity == 0) {
             return 1;
         }
-        int x = parity == 1 ? 0 : inverse(Scheme.MAX_DATA + parity);
+        int x = ROW_POINTS[parity - 1];
         int y = inverse(column + 1);
         return multiply(x ^ 1, inverse(x ^ y));
     }

@@ -64,10 +64,19 @@ public class ReedSolomonBenchmark {
         coded.bytes += (long) parsed.data() * shardBytes;
     }
 
+    /** The common case: one node is down. */
+    @Benchmark
+    public void rebuildOne(Coded coded) {
+        rebuild(1, coded);
+    }
+
     /** The worst case: as many data shards are lost as there are parity shards. */
     @Benchmark
-    public void rebuild(Coded coded) {
-        int lost = (1 << parsed.parity()) - 1;
+    public void rebuildMost(Coded coded) {
+        rebuild((1 << parsed.parity()) - 1, coded);
+    }
+
+    private void rebuild(int lost, Coded coded) {
         code.rebuild(shards, (1 << parsed.shards()) - 1 - lost, lost);
         coded.bytes += (long) parsed.data() * shardBytes;
     }

@@ -117,8 +117,8 @@ class ReedSolomonTest {
         List<String> rows = List.of(
                 "01010101010101010101010101010101",
                 "0102030405060708090a0b0c0d0e0f10",
-                "01e8329dae7dbc7efa4ad2ac2087e798",
-                "0133e9af9cbd7cfb7fd34b21ade686e0");
+                "01294b401423084e06334642c5e45fb5",
+                "014a2815410922074f4732c4435ee542");
         for (int data = 1; data <= Scheme.MAX_DATA; data++) {
             Scheme scheme = new Scheme(data, Scheme.MAX_PARITY);
             MemorySegment[] shards = Stripes.random(scheme, data, new Random(0));
