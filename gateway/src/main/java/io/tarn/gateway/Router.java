@@ -1,0 +1,75 @@
+package io.tarn.gateway;
+
+import io.tarn.gateway.auth.Authenticator;
+import io.tarn.gateway.http.Exchange;
+import io.tarn.gateway.protocol.S3Exception;
+import io.tarn.gateway.protocol.S3Request;
+import io.tarn.gateway.protocol.UriCodec;
+import io.tarn.gateway.protocol.VirtualHosts;
+import io.tarn.gateway.s3.S3Api;
+import java.util.HexFormat;
+import java.util.concurrent.ThreadLocalRandom;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The path of every request: parse it, authenticate it, hand it to its API, and answer for any failure. */
+final class Router {
+    private static final Logger LOG = LoggerFactory.getLogger(Router.class);
+    private static final String REQUEST_ID = "x-amz-request-id";
+
+    private final VirtualHosts hosts;
+    private final Authenticator authenticator;
+    private final S3Api s3;
+
+    Router(VirtualHosts hosts, Authenticator authenticator, S3Api s3) {
+        this.hosts = hosts;
+        this.authenticator = authenticator;
+        this.s3 = s3;
+    }
+
+    void handle(Exchange exchange) {
+        String requestId =
+                HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+        exchange.header(REQUEST_ID, requestId);
+        try {
+            route(exchange);
+        } catch (RuntimeException failure) {
+            S3Exception refusal = Failures.translate(failure);
+            // The query stays out of the log, because a presigned one is a credential.
+            if (Failures.isFault(refusal)) {
+                LOG.warn(
+                        "Request {} failed: {} {}",
+                        requestId,
+                        exchange.method(),
+                        UriCodec.encodePath(exchange.rawPath()),
+                        failure);
+            }
+            if (exchange.startOver()) {
+                exchange.header(REQUEST_ID, requestId);
+                refusal.toXml(exchange.rawPath(), requestId)
+                        .send(exchange, refusal.error().status());
+            }
+        }
+    }
+
+    private void route(Exchange exchange) {
+        Throwable defect = exchange.defect();
+        if (defect != null) {
+            throw Failures.ofInvalidHttp(defect);
+        }
+        S3Request request =
+                new S3Request(exchange.method(), exchange.rawPath(), exchange.rawQuery(), exchange.headers(), hosts);
+        if (isHealthCheck(request)) {
+            exchange.reply(200);
+        } else {
+            s3.handle(request, authenticator.authenticate(request), exchange);
+        }
+    }
+
+    /** No bucket's name begins with an underscore, so {@code /_tarn/} is free for Tarn's own paths. */
+    private static boolean isHealthCheck(S3Request request) {
+        return request.bucket().equals("_tarn")
+                && request.key().equals("health")
+                && (request.method().equals("GET") || request.method().equals("HEAD"));
+    }
+}

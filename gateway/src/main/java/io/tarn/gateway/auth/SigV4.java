@@ -1,0 +1,111 @@
+package io.tarn.gateway.auth;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarn.gateway.protocol.Digests;
+import io.tarn.gateway.protocol.S3Error;
+import io.tarn.gateway.protocol.S3Request;
+import io.tarn.gateway.protocol.UriCodec;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Verifies Signature Version 4, in a header or in a presigned URL. */
+final class SigV4 {
+    private static final String HMAC = "HmacSHA256";
+
+    /** A key serves one secret for one day and region. When there are this many, most are stale, and all are dropped. */
+    private static final int MAX_CACHED_KEYS = 4096;
+
+    private record KeyName(String secretKey, String scope) {}
+
+    private final Map<KeyName, Hmac> signingKeys = new ConcurrentHashMap<>();
+
+    Caller verify(S3Request request, SigV4Claim claim, String secretKey) {
+        requireSigned(request, claim);
+        KeyName name = new KeyName(secretKey, claim.scope());
+        Hmac cached = signingKeys.get(name);
+        Hmac key = cached == null ? derive(name) : cached;
+        String canonical = canonicalRequest(request, claim);
+        String stringToSign = SigV4Claim.ALGORITHM + "\n" + claim.timestamp() + "\n" + claim.scope() + "\n"
+                + Digests.sha256Hex(canonical.getBytes(ISO_8859_1));
+        if (!Hmac.matches(Digests.hex(key.sign(stringToSign)), claim.signature())) {
+            throw Hmac.mismatch(stringToSign).with("CanonicalRequest", canonical);
+        }
+        if (cached == null) {
+            if (signingKeys.size() >= MAX_CACHED_KEYS) {
+                signingKeys.clear();
+            }
+            signingKeys.put(name, key);
+        }
+        return new Caller(claim.accessKey(), new ChunkSignatures(key, claim));
+    }
+
+    private static void requireSigned(S3Request request, SigV4Claim claim) {
+        requireSigned(request, claim, "host");
+        for (String name : request.amzHeaders().keySet()) {
+            if (!name.equals(SigV4Claim.CONTENT_SHA256)) {
+                requireSigned(request, claim, name);
+            }
+        }
+    }
+
+    private static void requireSigned(S3Request request, SigV4Claim claim, String name) {
+        if (!claim.signedHeaders().contains(name) && request.header(name) != null) {
+            throw S3Error.AccessDenied.because("There were headers present in the request which were not signed")
+                    .with("HeadersNotSigned", name);
+        }
+    }
+
+    private static Hmac derive(KeyName name) {
+        Hmac key = new Hmac(HMAC, ("AWS4" + name.secretKey()).getBytes(UTF_8));
+        for (String step : name.scope().split("/", 4)) {
+            key = new Hmac(HMAC, key.sign(step));
+        }
+        return key;
+    }
+
+    private static String canonicalRequest(S3Request request, SigV4Claim claim) {
+        StringBuilder text = new StringBuilder(512);
+        text.append(request.method()).append('\n');
+        text.append(UriCodec.encodePath(request.path())).append('\n');
+        appendQuery(text, request.query());
+        text.append('\n');
+        String previous = "";
+        for (String name : claim.signedHeaders()) {
+            // Also stops a short request from naming one long header thousands of times.
+            if (name.compareTo(previous) <= 0 || !name.equals(name.toLowerCase(Locale.ROOT))) {
+                throw S3Error.AccessDenied.because("Signed headers must be in lower case, in order, and named once.");
+            }
+            previous = name;
+            String value = request.header(name);
+            text.append(name)
+                    .append(':')
+                    .append(value == null ? "" : withSingleSpaces(value))
+                    .append('\n');
+        }
+        text.append('\n').append(String.join(";", claim.signedHeaders())).append('\n');
+        return text.append(claim.payloadHash()).toString();
+    }
+
+    private static void appendQuery(StringBuilder text, Map<String, String> query) {
+        Map<String, String> sorted = new TreeMap<>();
+        query.forEach((name, value) -> sorted.put(UriCodec.encodeComponent(name), UriCodec.encodeComponent(value)));
+        sorted.remove("X-Amz-Signature");
+        String separator = "";
+        for (Map.Entry<String, String> parameter : sorted.entrySet()) {
+            text.append(separator).append(parameter.getKey()).append('=').append(parameter.getValue());
+            separator = "&";
+        }
+    }
+
+    private static String withSingleSpaces(String value) {
+        String collapsed = value.replace('\t', ' ');
+        while (collapsed.contains("  ")) {
+            collapsed = collapsed.replace("  ", " ");
+        }
+        return collapsed;
+    }
+}

@@ -1,0 +1,136 @@
+package io.tarn.gateway.http;
+
+import io.netty.channel.ChannelHandlerContext;
+import io.vertx.core.Deployable;
+import io.vertx.core.DeploymentOptions;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.net.KeyCertOptions;
+import io.vertx.core.net.SocketAddress;
+import io.vertx.core.net.impl.ConnectionBase;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Any number of listeners that share event loops. Each request is handled on a virtual thread of its own. */
+public final class HttpServers implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(HttpServers.class);
+
+    /** Event loops only move bytes. Hashing and storage run on virtual threads, and need the other cores. */
+    private static final int EVENT_LOOPS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+
+    /** Room for a prefix and a marker of 1,024 bytes each, percent-encoded, beside a presigned URL's parameters. */
+    private static final int MAX_HEAD_BYTES = 16 << 10;
+
+    private static final Duration CLOSE_GRACE = Duration.ofSeconds(10);
+
+    private final Vertx vertx = Vertx.vertx(new VertxOptions()
+            .setPreferNativeTransport(true)
+            .setEventLoopPoolSize(EVENT_LOOPS)
+            .setFileSystemOptions(
+                    new FileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false)));
+    private final ExecutorService requestThreads = Executors.newVirtualThreadPerTaskExecutor();
+    private final List<HttpServer> servers = new CopyOnWriteArrayList<>();
+    private final AtomicLong readAheadBytes = new AtomicLong();
+    private final Duration stallTimeout;
+
+    public HttpServers(Duration stallTimeout) {
+        this.stallTimeout = stallTimeout;
+        LOG.debug("Network transport: {}", vertx.isNativeTransportEnabled() ? "native" : "NIO");
+    }
+
+    /** Serves HTTP, or HTTPS if given an identity, and returns the port that was bound. */
+    public int listen(InetSocketAddress address, @Nullable KeyCertOptions identity, Consumer<Exchange> handler)
+            throws IOException {
+        HttpServerOptions options = new HttpServerOptions()
+                .setHttp2ClearTextEnabled(false)
+                .setPerFrameWebSocketCompressionSupported(false)
+                .setPerMessageWebSocketCompressionSupported(false)
+                .setMaxInitialLineLength(MAX_HEAD_BYTES)
+                .setMaxHeaderSize(MAX_HEAD_BYTES)
+                .setMaxChunkSize(Connection.MAX_READ_BYTES)
+                .setSsl(identity != null)
+                .setKeyCertOptions(identity);
+        String host = address.getAddress().getHostAddress();
+        // Servers that name the same negative port share one free port; with 0, each would take its own.
+        SocketAddress local = address.getPort() == 0
+                ? SocketAddress.sharedRandomPort(servers.size() + 1, host)
+                : SocketAddress.inetSocketAddress(address);
+        Deployable oneLoop = _ -> newServer(options, handler).listen(local).onSuccess(servers::add);
+        try {
+            join(vertx.deployVerticle(() -> oneLoop, new DeploymentOptions().setInstances(EVENT_LOOPS)));
+        } catch (CompletionException e) {
+            Throwable cause = e.getCause() == null ? e : e.getCause();
+            throw new IOException(
+                    "cannot listen on " + address.getHostString() + " port " + address.getPort() + ": "
+                            + cause.getMessage(),
+                    cause);
+        }
+        return servers.getLast().actualPort();
+    }
+
+    private HttpServer newServer(HttpServerOptions options, Consumer<Exchange> handler) {
+        return vertx.createHttpServer(options)
+                .exceptionHandler(e -> LOG.debug("A connection failed before its first request", e))
+                .connectionHandler(connection -> {
+                    connection.exceptionHandler(e -> LOG.debug("A connection failed", e));
+                    ChannelHandlerContext vertxHandler = ((ConnectionBase) connection).channelHandlerContext();
+                    vertxHandler
+                            .pipeline()
+                            .addBefore(vertxHandler.name(), null, new Connection(stallTimeout, readAheadBytes));
+                })
+                .requestHandler(request -> dispatch(request, handler))
+                .invalidRequestHandler(request -> dispatch(request, handler));
+    }
+
+    private void dispatch(HttpServerRequest request, Consumer<Exchange> handler) {
+        Connection connection =
+                ((ConnectionBase) request.connection()).channel().pipeline().get(Connection.class);
+        Exchange exchange = new Exchange(request, connection);
+        requestThreads.execute(() -> {
+            try {
+                handler.accept(exchange);
+            } finally {
+                exchange.finish();
+            }
+        });
+    }
+
+    /** Stops listening, gives running requests time to finish, then cuts off the rest. */
+    @Override
+    public void close() {
+        join(Future.join(servers.stream()
+                .map(server -> server.shutdown(CLOSE_GRACE.toMillis(), TimeUnit.MILLISECONDS))
+                .toList()));
+        servers.clear();
+        requestThreads.shutdown();
+        try {
+            if (!requestThreads.awaitTermination(CLOSE_GRACE.toMillis(), TimeUnit.MILLISECONDS)) {
+                LOG.warn("Some requests were still running when the gateway closed");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        join(vertx.close());
+    }
+
+    private static void join(Future<?> future) {
+        future.toCompletionStage().toCompletableFuture().join();
+    }
+}

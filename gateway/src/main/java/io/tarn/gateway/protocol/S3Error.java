@@ -1,0 +1,68 @@
+package io.tarn.gateway.protocol;
+
+/** S3's error codes with their HTTP statuses. Each constant is spelled as it is sent. */
+public enum S3Error {
+    AccessDenied(403),
+    AuthorizationHeaderMalformed(400),
+    AuthorizationQueryParametersError(400),
+    BadDigest(400),
+    BadRequest(400),
+    BucketAlreadyOwnedByYou(409),
+    BucketNotEmpty(409),
+    EntityTooLarge(400),
+    EntityTooSmall(400),
+    IncompleteBody(400),
+    InsufficientStorage(507),
+    InternalError(500),
+    InvalidAccessKeyId(403),
+    InvalidArgument(400),
+    InvalidBucketName(400),
+    InvalidChunkSizeError(403),
+    InvalidDigest(400),
+    InvalidPart(400),
+    InvalidPartNumber(416),
+    InvalidPartOrder(400),
+    InvalidRange(416),
+    InvalidRequest(400),
+    InvalidToken(400),
+    InvalidURI(400),
+    KeyTooLongError(400),
+    MalformedTrailerError(400),
+    MalformedXML(400),
+    MaxMessageLengthExceeded(400),
+    MetadataTooLarge(400),
+    MethodNotAllowed(405),
+    MissingContentLength(411),
+    NoSuchBucket(404),
+    NoSuchBucketPolicy(404),
+    NoSuchCORSConfiguration(404),
+    NoSuchKey(404),
+    NoSuchLifecycleConfiguration(404),
+    NoSuchTagSet(404),
+    NoSuchUpload(404),
+    NotImplemented(501),
+    ObjectLockConfigurationNotFoundError(404),
+    OperationAborted(409),
+    PreconditionFailed(412),
+    RequestHeaderSectionTooLarge(400),
+    RequestTimeTooSkewed(403),
+    RequestTimeout(400),
+    ServiceUnavailable(503),
+    SignatureDoesNotMatch(403),
+    SlowDown(503),
+    XAmzContentSHA256Mismatch(400);
+
+    private final int status;
+
+    S3Error(int status) {
+        this.status = status;
+    }
+
+    public int status() {
+        return status;
+    }
+
+    public S3Exception because(String message) {
+        return new S3Exception(this, message);
+    }
+}

@@ -1,0 +1,59 @@
+package io.tarn.gateway.s3;
+
+import io.tarn.gateway.protocol.S3Exception;
+import io.tarn.gateway.protocol.S3Request;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Refuses requests for features that Tarn lacks, so that nobody believes an object is encrypted, locked or shared. */
+final class MissingFeatures {
+    private static final List<String> HEADER_PREFIXES = List.of(
+            "x-amz-copy-source-server-side-encryption",
+            "x-amz-expected-bucket-owner",
+            "x-amz-grant-",
+            "x-amz-if-match-",
+            "x-amz-mfa",
+            "x-amz-object-lock-",
+            "x-amz-rename-source",
+            "x-amz-server-side-encryption",
+            "x-amz-source-expected-bucket-owner",
+            "x-amz-website-redirect-location",
+            "x-amz-write-offset-bytes");
+
+    /** Headers with the values that ask only for what Tarn does anyway. */
+    private static final Map<String, Set<String>> HARMLESS_VALUES = Map.of(
+            "x-amz-acl", Set.of("", "private", "bucket-owner-full-control"),
+            "x-amz-bucket-namespace", Set.of("global"),
+            "x-amz-bucket-object-lock-enabled", Set.of("false", "False"),
+            "x-amz-object-ownership", Set.of("BucketOwnerEnforced"),
+            "x-amz-storage-class", Set.of("", "STANDARD"),
+            "x-amz-tagging", Set.of(""));
+
+    private MissingFeatures() {}
+
+    static void refuse(S3Request request) {
+        request.amzHeaders().forEach(MissingFeatures::refuseHeader);
+        refuseVersion(request.query("versionId"));
+    }
+
+    /** Without versioning, every object has the one version that S3 calls "null". */
+    static void refuseVersion(@Nullable String versionId) {
+        if (versionId != null && !versionId.equals("null")) {
+            throw S3Exception.notImplemented("object versions");
+        }
+    }
+
+    private static void refuseHeader(String name, String value) {
+        Set<String> harmless = HARMLESS_VALUES.get(name);
+        if (harmless != null && !harmless.contains(value)) {
+            throw S3Exception.notImplemented(name + ": " + value).with("Header", name);
+        }
+        for (String prefix : HEADER_PREFIXES) {
+            if (name.startsWith(prefix)) {
+                throw S3Exception.notImplemented("the header " + name).with("Header", name);
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package io.tarn.gateway.s3;
+
+import io.tarn.gateway.http.HttpDates;
+import io.tarn.gateway.protocol.S3Error;
+import io.tarn.gateway.protocol.Text;
+import io.tarn.gateway.protocol.XmlWriter;
+import io.tarn.metadata.Keys;
+import io.tarn.metadata.Located;
+import io.tarn.metadata.proto.Part;
+import io.tarn.metadata.proto.StoredObject;
+import io.tarn.objects.Chunk;
+import io.tarn.objects.ObjectReader;
+import io.tarn.objects.ObjectStore;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Reading an object, or what is known about it. */
+record ObjectReads(ObjectStore store) {
+    private static final String ATTRIBUTES = "x-amz-object-attributes";
+    private static final String MAX_PARTS = "x-amz-max-parts";
+    private static final String PART_MARKER = "x-amz-part-number-marker";
+
+    void getObject(Call call) {
+        Selection[] chosen = new Selection[1];
+        try (ObjectReader reader = store.read(call.bucket(), call.key(), found -> {
+            chosen[0] = Selection.of(call, found);
+            return chosen[0].range();
+        })) {
+            chosen[0].beginReply(call);
+            if (reader.remaining() == 0) {
+                call.exchange().reply(chosen[0].status());
+            }
+            // The head goes out with the first chunk, so an object that cannot be read at all gets a proper error.
+            for (Chunk chunk = reader.next(); chunk != null; chunk = reader.next()) {
+                call.exchange().write(chunk.bytes(), chunk::close);
+            }
+        }
+    }
+
+    void headObject(Call call) {
+        Selection selection =
+                store.namespace().keys().locate(call.bucket(), call.key(), found -> Selection.of(call, found));
+        selection.beginReply(call);
+        call.exchange().reply(selection.status());
+    }
+
+    void getObjectAttributes(Call call) {
+        Set<String> wanted =
+                new LinkedHashSet<>(Text.split(call.request().amzHeaders().getOrDefault(ATTRIBUTES, ""), ','));
+        if (wanted.isEmpty()) {
+            throw S3Error.InvalidRequest.because("The " + ATTRIBUTES + " header must name at least one attribute.");
+        }
+        call.reply(
+                store.namespace().keys().locate(call.bucket(), call.key(), found -> attributes(call, wanted, found)));
+    }
+
+    private static XmlWriter attributes(Call call, Set<String> wanted, Located found) {
+        StoredObject object = found.object();
+        call.exchange().header("Last-Modified", HttpDates.format(object.getModifiedSeconds()));
+        XmlWriter xml = new XmlWriter("GetObjectAttributesResponse");
+        for (String attribute : wanted) {
+            switch (attribute) {
+                case "ETag" -> xml.add(attribute, Keys.etag(object));
+                case "Checksum" ->
+                    Checksums.write(object.getChecksum(), xml.start(attribute))
+                            .add("ChecksumType", Checksums.type(object.getChecksum()))
+                            .end();
+                case "ObjectParts" -> writeParts(call, found.parts(), xml);
+                case "StorageClass" -> xml.add(attribute, "STANDARD");
+                case "ObjectSize" -> xml.add(attribute, object.getSize());
+                default -> throw S3Error.InvalidArgument.because(attribute + " is not an attribute of an object.");
+            }
+        }
+        return xml;
+    }
+
+    private static void writeParts(Call call, List<Part> parts, XmlWriter xml) {
+        if (parts.isEmpty()) {
+            return;
+        }
+        int limit = Call.pageSize(MAX_PARTS, call.request().amz(MAX_PARTS));
+        int marker = Call.count(PART_MARKER, call.request().amz(PART_MARKER), 0);
+        int end = Math.min(parts.size(), Math.min(marker, parts.size()) + limit);
+        xml.start("ObjectParts")
+                .add("PartsCount", parts.size())
+                .add("PartNumberMarker", marker)
+                .add("NextPartNumberMarker", end)
+                .add("MaxParts", limit)
+                .add("IsTruncated", end < parts.size());
+        for (int i = marker; i < end; i++) {
+            xml.start("Part").add("PartNumber", i + 1L).add("Size", parts.get(i).getSize());
+            Checksums.write(parts.get(i).getChecksum(), xml).end();
+        }
+        xml.end();
+    }
+}

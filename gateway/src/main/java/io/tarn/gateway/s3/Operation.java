@@ -1,0 +1,110 @@
+package io.tarn.gateway.s3;
+
+import io.tarn.gateway.protocol.S3Error;
+import io.tarn.gateway.protocol.S3Exception;
+import io.tarn.gateway.protocol.S3Request;
+import io.tarn.gateway.protocol.Subresources;
+import java.util.Set;
+
+/** The S3 operations that Tarn has, named as AWS names them, and the requests that select each. */
+enum Operation {
+    ListBuckets("GET", Target.SERVICE, ""),
+
+    CreateBucket("PUT", Target.BUCKET, ""),
+    HeadBucket("HEAD", Target.BUCKET, ""),
+    DeleteBucket("DELETE", Target.BUCKET, ""),
+    GetBucketLocation("GET", Target.BUCKET, "location"),
+    GetBucketVersioning("GET", Target.BUCKET, "versioning"),
+    GetBucketAcl("GET", Target.BUCKET, "acl"),
+    GetBucketCors("GET", Target.BUCKET, "cors"),
+    GetBucketLifecycleConfiguration("GET", Target.BUCKET, "lifecycle"),
+    GetBucketPolicy("GET", Target.BUCKET, "policy"),
+    GetBucketTagging("GET", Target.BUCKET, "tagging"),
+    GetObjectLockConfiguration("GET", Target.BUCKET, "object-lock"),
+    ListObjects("GET", Target.BUCKET, ""),
+    ListObjectsV2("GET", Target.BUCKET, ""),
+    ListObjectVersions("GET", Target.BUCKET, "versions"),
+    ListMultipartUploads("GET", Target.BUCKET, "uploads"),
+    DeleteObjects("POST", Target.BUCKET, "delete"),
+
+    GetObject("GET", Target.OBJECT, ""),
+    HeadObject("HEAD", Target.OBJECT, ""),
+    GetObjectAttributes("GET", Target.OBJECT, "attributes"),
+    GetObjectAcl("GET", Target.OBJECT, "acl"),
+    GetObjectTagging("GET", Target.OBJECT, "tagging"),
+    PutObject("PUT", Target.OBJECT, ""),
+    CopyObject("PUT", Target.OBJECT, ""),
+    DeleteObject("DELETE", Target.OBJECT, ""),
+
+    CreateMultipartUpload("POST", Target.OBJECT, "uploads"),
+    UploadPart("PUT", Target.OBJECT, "uploadId"),
+    UploadPartCopy("PUT", Target.OBJECT, "uploadId"),
+    CompleteMultipartUpload("POST", Target.OBJECT, "uploadId"),
+    AbortMultipartUpload("DELETE", Target.OBJECT, "uploadId"),
+    ListParts("GET", Target.OBJECT, "uploadId");
+
+    private enum Target {
+        SERVICE,
+        BUCKET,
+        OBJECT
+    }
+
+    private static final Operation[] ALL = values();
+
+    /** Without a sub-resource, these are CORS preflights and browser uploads. */
+    private static final Set<String> UNIMPLEMENTED_METHODS = Set.of("OPTIONS", "POST");
+
+    private final String method;
+    private final Target target;
+    private final String subresource;
+
+    Operation(String method, Target target, String subresource) {
+        this.method = method;
+        this.target = target;
+        this.subresource = subresource;
+    }
+
+    static Operation of(S3Request request) {
+        Target target =
+                !request.key().isEmpty() ? Target.OBJECT : request.bucket().isEmpty() ? Target.SERVICE : Target.BUCKET;
+        String subresource = subresource(request);
+        for (Operation operation : ALL) {
+            if (operation.target == target
+                    && operation.method.equals(request.method())
+                    && operation.subresource.equals(subresource)) {
+                return operation.variant(request);
+            }
+        }
+        if (!subresource.isEmpty() || UNIMPLEMENTED_METHODS.contains(request.method())) {
+            throw S3Exception.notImplemented(request.method() + (subresource.isEmpty() ? " here" : " ?" + subresource));
+        }
+        throw S3Error.MethodNotAllowed.because("The specified method is not allowed against this resource.")
+                .with("Method", request.method());
+    }
+
+    private static String subresource(S3Request request) {
+        String found = "";
+        for (String name : request.query().keySet()) {
+            if (Subresources.contains(name)) {
+                if (!found.isEmpty()) {
+                    throw S3Error.InvalidArgument.because(
+                            "Conflicting query string parameters: " + found + ", " + name);
+                }
+                found = name;
+            }
+        }
+        return found;
+    }
+
+    private Operation variant(S3Request request) {
+        if (this == PutObject && request.query("partNumber") != null) {
+            throw S3Error.InvalidArgument.because("A part needs an uploadId.");
+        }
+        return switch (this) {
+            case PutObject -> request.amz(CopySource.HEADER) == null ? this : CopyObject;
+            case UploadPart -> request.amz(CopySource.HEADER) == null ? this : UploadPartCopy;
+            case ListObjects -> "2".equals(request.query("list-type")) ? ListObjectsV2 : this;
+            default -> this;
+        };
+    }
+}

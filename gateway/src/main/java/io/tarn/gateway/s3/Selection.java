@@ -1,0 +1,99 @@
+package io.tarn.gateway.s3;
+
+import io.tarn.gateway.http.Exchange;
+import io.tarn.gateway.http.HttpDates;
+import io.tarn.gateway.protocol.S3Error;
+import io.tarn.gateway.protocol.S3Request;
+import io.tarn.metadata.Located;
+import io.tarn.metadata.proto.Part;
+import io.tarn.metadata.proto.StoredObject;
+import io.tarn.objects.ByteRange;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a GET or HEAD gets of an object, once its conditions, range and part number are applied.
+ *
+ * @param part the part that was asked for by number, if the object has parts
+ */
+record Selection(
+        StoredObject object,
+        int status,
+        ByteRange range,
+        @Nullable Part part) {
+    private static final int WHOLE = 200;
+    private static final int PARTIAL = 206;
+    private static final int NOT_MODIFIED = 304;
+
+    static Selection of(Call call, Located found) {
+        S3Request request = call.request();
+        StoredObject object = found.object();
+        if (!ReadConditions.ofRead(request).wantBody(object)) {
+            return new Selection(object, NOT_MODIFIED, ByteRange.NOTHING, null);
+        }
+        String rangeHeader = request.header("range");
+        if (request.query("partNumber") != null) {
+            if (rangeHeader != null) {
+                throw S3Error.InvalidRequest.because(
+                        "Cannot specify both Range header and partNumber query parameter.");
+            }
+            return ofPart(found, call.partNumber());
+        }
+        ByteRange range = rangeHeader != null && ReadConditions.rangeApplies(request.header("if-range"), object)
+                ? Ranges.ofHeader(rangeHeader, object.getSize())
+                : null;
+        return range == null
+                ? new Selection(object, WHOLE, new ByteRange(0, object.getSize()), null)
+                : new Selection(object, PARTIAL, range, null);
+    }
+
+    /** Parts count from 1 in the finished object, whatever numbers they were uploaded under. */
+    private static Selection ofPart(Located found, int number) {
+        List<Part> parts = found.parts();
+        if (number > Math.max(1, parts.size())) {
+            throw S3Error.InvalidPartNumber.because("The requested partnumber is not satisfiable")
+                    .with("PartNumberRequested", number)
+                    .with("ActualPartCount", Math.max(1, parts.size()));
+        }
+        long offset = 0;
+        for (Part earlier : parts.subList(0, number - 1)) {
+            offset += earlier.getSize();
+        }
+        Part part = parts.isEmpty() ? null : parts.get(number - 1);
+        long length = part == null ? found.object().getSize() : part.getSize();
+        return new Selection(found.object(), length == 0 ? WHOLE : PARTIAL, new ByteRange(offset, length), part);
+    }
+
+    /** Sets the reply's status and headers. */
+    void beginReply(Call call) {
+        Exchange exchange = call.exchange();
+        exchange.header("ETag", ETags.of(object));
+        exchange.header("Last-Modified", HttpDates.format(object.getModifiedSeconds()));
+        if (status == NOT_MODIFIED) {
+            ObjectHeaders.sendCaching(object.getHeadersList(), exchange);
+            return;
+        }
+        exchange.header("Accept-Ranges", "bytes");
+        ObjectHeaders.send(object.getHeadersList(), call.request(), exchange);
+        if (status == PARTIAL) {
+            exchange.header("Content-Range", Ranges.contentRange(range, object.getSize()));
+        }
+        if (part != null) {
+            exchange.header("x-amz-mp-parts-count", Integer.toString(object.getPartCount()));
+        }
+        if ("ENABLED".equalsIgnoreCase(call.request().amz("x-amz-checksum-mode"))) {
+            sendChecksum(exchange);
+        }
+        exchange.beginReply(status, range.length());
+    }
+
+    /** Clients compare a checksum with the bytes of this reply, so it must describe exactly those. */
+    private void sendChecksum(Exchange exchange) {
+        if (part != null && object.getChecksum().getComposite()) {
+            Checksums.send(Checksums.value(part.getChecksum()), exchange);
+            exchange.header(Checksums.TYPE_HEADER, Checksums.COMPOSITE);
+        } else if (range.length() == object.getSize()) {
+            Checksums.send(object, exchange);
+        }
+    }
+}
