@@ -1,5 +1,6 @@
 package io.tarn.metadata;
 
+import com.google.protobuf.ByteString;
 import io.tarn.cluster.Cursor;
 import io.tarn.cluster.Key;
 import io.tarn.cluster.Transaction;
@@ -12,6 +13,7 @@ import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.Placed;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** Blobs: where bytes are, and how many rows and parts refer to them. Blob 0 is the empty one, and has no record. */
 public final class Blobs {
@@ -45,6 +47,19 @@ public final class Blobs {
     public void move(List<Placed> from, List<Extent> to) {
         log.submit(Command.newBuilder()
                 .setMove(Command.Move.newBuilder().addAllFrom(from).addAllTo(to)));
+    }
+
+    /** Empty if it has not been recorded, or the blob is gone. */
+    public ByteString sha256(long id) {
+        Blob blob = log.read(view -> view.get(Table.BLOB.row(id), Blob.parser()));
+        return blob == null ? ByteString.EMPTY : blob.getSha256();
+    }
+
+    /** Keeps the SHA-256 of each blob that still exists. */
+    public void recordSha256(Map<Long, ByteString> digests) {
+        Command.Digests.Builder command = Command.Digests.newBuilder();
+        digests.forEach((blob, digest) -> command.addBlobs(blob).addSha256(digest));
+        log.submitGrowth(Command.newBuilder().setRecordDigests(command));
     }
 
     /** The extents that hold a range of the bytes that these hold. */
@@ -140,6 +155,16 @@ public final class Blobs {
                         blob.toBuilder().clearExtents().addAllExtents(extents).build());
             }
             offset += old.getLength();
+        }
+    }
+
+    static void recordDigests(Transaction tx, Command.Digests digests) {
+        for (int i = 0; i < digests.getBlobsCount(); i++) {
+            byte[] key = Table.BLOB.row(digests.getBlobs(i));
+            Blob blob = tx.get(key, Blob.parser());
+            if (blob != null && blob.getSha256().isEmpty()) {
+                tx.put(key, blob.toBuilder().setSha256(digests.getSha256(i)).build());
+            }
         }
     }
 

@@ -10,6 +10,7 @@ import io.tarn.metadata.proto.Point;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Branches, and the epochs of them that are held.
@@ -39,6 +40,12 @@ final class Branches {
                 new BranchId(id), Branch.class, () -> Records.require(view, Table.BRANCH.row(id), Branch.parser()));
     }
 
+    /** Null if it is gone, or on its way out. */
+    static @Nullable Branch findObserved(View view, long id) {
+        Branch branch = view.get(Table.BRANCH.row(id), Branch.parser());
+        return branch == null || isDead(branch) ? null : branch;
+    }
+
     static void save(Transaction tx, Branch.Builder branch) {
         tx.put(Table.BRANCH.row(branch.getId()), branch.build());
     }
@@ -49,6 +56,9 @@ final class Branches {
                 .setEpoch(1)
                 .setLive(true)
                 .setInheritedBytes(branch.getTotals().getBytes());
+        if (branch.getFamily() == 0) {
+            branch.setFamily(branch.getId());
+        }
         save(tx, branch);
         for (Point base : bases(branch.build())) {
             changeHold(tx, base, hold -> hold.setChildren(hold.getChildren() + 1));

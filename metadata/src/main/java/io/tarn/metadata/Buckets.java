@@ -2,6 +2,7 @@ package io.tarn.metadata;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tarn.cluster.Key;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.Transaction;
@@ -11,16 +12,11 @@ import io.tarn.metadata.proto.Bucket;
 import io.tarn.metadata.proto.Chore;
 import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Point;
+import io.tarn.metadata.proto.Snapshot;
 import java.util.List;
-import java.util.regex.Pattern;
 
-/** Buckets: names for branches. */
+/** Buckets: names for branches. To a reader, a snapshot is a bucket too. */
 public final class Buckets {
-    private static final int MAX_BUCKETS_A_PAGE = 10_001;
-    private static final Pattern NAME =
-            Pattern.compile("(?!.*\\.\\.)(?!\\d+(\\.\\d+){3}$)[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]");
-    static final String SNAPSHOT_MARK = "--snap-";
-
     private final Log log;
 
     Buckets(Log log) {
@@ -31,35 +27,46 @@ public final class Buckets {
         log.submitGrowth(Command.newBuilder().setCreateBucket(name));
     }
 
-    /** It must be empty. Unfinished uploads go with it. */
+    /** It must have no objects and no snapshots. Its unfinished uploads and its schedule go with it. */
     public void delete(String name) {
         log.submit(Command.newBuilder().setDeleteBucket(name));
     }
 
+    /** A bucket or a snapshot. */
     public Bucket get(String name) {
-        return log.read(view -> require(view, name));
+        return log.read(view -> describe(view, name));
     }
 
-    /** In name order, starting after {@code after}. */
+    /** In name order, starting after {@code after}. Snapshots, if the prefix is that of a snapshot's name. */
     public List<Bucket> list(String prefix, String after, int limit) {
-        byte[] from = Listing.start(key(prefix), key(after));
-        return log.read(
-                view -> Records.under(view, key(prefix), from, Math.min(limit, MAX_BUCKETS_A_PAGE), Bucket.parser()));
+        Table table = Names.isSnapshot(prefix) ? Table.SNAPSHOT_NAME : Table.BUCKET;
+        byte[] from = Listing.start(table.row(prefix), table.row(after));
+        return log.read(view -> Records.keys(view, from, Key.afterPrefix(table.row(prefix)), limit).stream()
+                .map(key -> describe(view, new String(Key.tailAt(key, 1), UTF_8)))
+                .toList());
     }
 
     static void create(Transaction tx, String name) {
-        checkName(name);
-        if (tx.get(key(name)) != null) {
+        create(tx, name, Branch.newBuilder(), 0);
+    }
+
+    static void create(Transaction tx, String name, Branch.Builder branch, long origin) {
+        Names.checkBucket(name);
+        if (tx.get(Table.BUCKET.row(name)) != null) {
             throw new StoreException(Reason.BUCKET_EXISTS, "The bucket " + name + " already exists.");
         }
-        tx.put(
-                key(name),
+        save(
+                tx,
                 Bucket.newBuilder()
                         .setName(name)
                         .setId(Table.BUCKET.nextId(tx))
                         .setCreatedMillis(tx.timeMillis())
-                        .setBranch(Branches.create(tx, Branch.newBuilder()))
-                        .build());
+                        .setBranch(Branches.create(tx, branch))
+                        .setOrigin(origin));
+    }
+
+    static void save(Transaction tx, Bucket.Builder bucket) {
+        tx.put(Table.BUCKET.row(bucket.getName()), bucket.build());
     }
 
     static void delete(Transaction tx, String name) {
@@ -67,36 +74,56 @@ public final class Buckets {
         if (Branches.get(tx, bucket.getBranch()).getTotals().getObjects() > 0) {
             throw new StoreException(Reason.BUCKET_NOT_EMPTY, "The bucket " + name + " is not empty.");
         }
-        tx.delete(key(name));
+        List<Snapshot> snapshots = Snapshots.named(tx, name + Names.SNAPSHOT_MARK, 1);
+        if (!snapshots.isEmpty()) {
+            throw new StoreException(
+                    Reason.BUCKET_NOT_EMPTY,
+                    "The bucket " + name + " still has snapshots, such as "
+                            + snapshots.getFirst().getName() + ".");
+        }
+        tx.delete(Table.BUCKET.row(name));
+        tx.delete(Table.SCHEDULE.row(name));
         Branches.close(tx, bucket.getBranch());
         Chores.add(tx, Chore.newBuilder().setDropUploadsOfBucket(bucket.getId()));
     }
 
+    /** A bucket that can be written to. Every write starts here, so none can reach a snapshot. */
     static Bucket require(View view, String name) {
-        Bucket bucket = view.get(key(name), Bucket.parser());
+        if (Names.isSnapshot(name)) {
+            Snapshots.require(view, name);
+            throw new StoreException(
+                    Reason.PROTECTED,
+                    name + " is a snapshot, and snapshots are read-only. Write to " + Names.bucketOf(name)
+                            + ", or make a clone.");
+        }
+        Bucket bucket = view.get(Table.BUCKET.row(name), Bucket.parser());
         if (bucket == null) {
-            throw new StoreException(Reason.NO_SUCH_BUCKET, "The specified bucket does not exist.");
+            throw new StoreException(Reason.NO_SUCH_BUCKET, "The bucket " + name + " does not exist.");
         }
         return bucket;
+    }
+
+    /** A snapshot has the id 0, under which there are no uploads. */
+    static Bucket describe(View view, String name) {
+        if (!Names.isSnapshot(name)) {
+            return require(view, name);
+        }
+        Snapshot snapshot = Snapshots.require(view, name);
+        return Bucket.newBuilder()
+                .setName(name)
+                .setCreatedMillis(snapshot.getCreatedMillis())
+                .setBranch(snapshot.getPoint().getBranch())
+                .setOrigin(snapshot.getOrigin())
+                .build();
     }
 
     /** What reads of this name see. */
     static Point pointOf(View view, String name) {
         return view.memo(
-                name, Point.class, () -> Branches.head(require(view, name).getBranch()));
-    }
-
-    private static void checkName(String name) {
-        if (!NAME.matcher(name).matches() || name.contains(SNAPSHOT_MARK)) {
-            throw new StoreException(
-                    Reason.INVALID_BUCKET_NAME,
-                    "A bucket name is 3 to 63 lower-case letters, digits, hyphens and single dots, with a letter or"
-                            + " digit at each end. It is not an IP address and does not contain " + SNAPSHOT_MARK
-                            + ".");
-        }
-    }
-
-    private static byte[] key(String name) {
-        return Table.BUCKET.key().tail(name.getBytes(UTF_8)).bytes();
+                name,
+                Point.class,
+                () -> Names.isSnapshot(name)
+                        ? Snapshots.require(view, name).getPoint()
+                        : Branches.head(require(view, name).getBranch()));
     }
 }

@@ -39,6 +39,15 @@ public final class Chores {
         return true;
     }
 
+    /** Queues the flattening of a branch that needs it. False if there is none. */
+    public boolean planFlattening() {
+        long branch = log.read(Flattening::candidate);
+        if (branch != 0) {
+            log.submitGrowth(Command.newBuilder().setFlatten(branch));
+        }
+        return branch != 0;
+    }
+
     static void add(Transaction tx, Chore.Builder chore) {
         tx.put(Table.CHORE.row(Table.CHORE.nextId(tx)), chore.build());
     }
@@ -70,7 +79,9 @@ public final class Chores {
             }
             case SWEEP -> Sweeping.sweep(tx, chore.getSweep(), resume, rows);
             case DROP_BRANCH -> Sweeping.dropBranch(tx, chore.getDropBranch(), resume, rows);
-            case FLATTEN, DROP_WHITEOUTS, WORK_NOT_SET -> throw new IllegalStateException("unknown chore " + chore);
+            case FLATTEN -> Flattening.copyInherited(tx, chore.getFlatten(), resume, rows);
+            case DROP_WHITEOUTS -> Flattening.dropWhiteouts(tx, chore.getDropWhiteouts(), resume, rows);
+            case WORK_NOT_SET -> throw new IllegalStateException("unknown chore " + chore);
         };
     }
 

@@ -109,7 +109,11 @@ public final class Keys {
 
     static void put(Transaction tx, Command.Put put) {
         long blob = Blobs.create(tx, put.getExtentsList());
-        publish(tx, put.getBucket(), put.getKey(), put.getObject().toBuilder().setBlob(blob), put.getCondition());
+        StoredObject.Builder object = put.getObject().toBuilder()
+                .setBlob(blob)
+                .clearInputs()
+                .addAllInputs(Citations.resolve(tx, put.getObject().getHeadersList()));
+        publish(tx, put.getBucket(), put.getKey(), object, put.getCondition());
     }
 
     static StoredObject copy(Transaction tx, Command.Copy copy) {
@@ -123,6 +127,10 @@ public final class Keys {
                 .setChecksum(to.getObject().getChecksum())
                 .clearHeaders()
                 .addAllHeaders(to.getObject().getHeadersList());
+        // A copy was trained on what its source was, even if those names have since been deleted or reused.
+        if (!Citations.names(object.getHeadersList()).equals(Citations.names(source.getHeadersList()))) {
+            object.clearInputs().addAllInputs(Citations.resolve(tx, object.getHeadersList()));
+        }
         return publish(tx, to.getBucket(), to.getKey(), object, to.getCondition());
     }
 

@@ -1,7 +1,5 @@
 package io.tarn.metadata;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.tarn.cluster.ReplicatedDb;
@@ -11,6 +9,7 @@ import io.tarn.metadata.proto.Result;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.UUID;
+import java.util.function.Supplier;
 
 /**
  * The namespace manager. Every call blocks, is atomic, and sees all calls that returned before it began. Refusals are
@@ -29,12 +28,20 @@ public final class Namespace implements AutoCloseable {
 
     /** Tells this store's disks from another's. */
     public UUID storeId() {
-        byte[] known = log.read(view -> view.get(Table.IDENTITY.all()));
+        ByteString id = constant(
+                "store-id", () -> ByteString.copyFromUtf8(UUID.randomUUID().toString()));
+        return UUID.fromString(id.toStringUtf8());
+    }
+
+    /** A value that is chosen on first use, and then never changes. */
+    public ByteString constant(String name, Supplier<ByteString> choose) {
+        byte[] known = log.read(view -> view.get(Table.CONSTANT.row(name)));
         if (known != null) {
-            return UUID.fromString(new String(known, UTF_8));
+            return ByteString.copyFrom(known);
         }
-        log.submit(Command.newBuilder().setIdentify(UUID.randomUUID().toString()));
-        return storeId();
+        log.submit(Command.newBuilder()
+                .setSetOnce(Command.Constant.newBuilder().setName(name).setValue(choose.get())));
+        return constant(name, choose);
     }
 
     public Buckets buckets() {
@@ -47,6 +54,30 @@ public final class Namespace implements AutoCloseable {
 
     public Uploads uploads() {
         return new Uploads(log);
+    }
+
+    public Snapshots snapshots() {
+        return new Snapshots(log);
+    }
+
+    public Clones clones() {
+        return new Clones(log);
+    }
+
+    public Pins pins() {
+        return new Pins(log);
+    }
+
+    public Schedules schedules() {
+        return new Schedules(log);
+    }
+
+    public Diffs diffs() {
+        return new Diffs(log);
+    }
+
+    public Lineage lineage() {
+        return new Lineage(log);
     }
 
     public Blobs blobs() {
@@ -69,7 +100,7 @@ public final class Namespace implements AutoCloseable {
         Command command = Command.parseFrom(bytes);
         Result.Builder result = Result.newBuilder();
         switch (command.getKindCase()) {
-            case IDENTIFY -> identify(tx, command.getIdentify());
+            case SET_ONCE -> setOnce(tx, command.getSetOnce());
             case CREATE_BUCKET -> Buckets.create(tx, command.getCreateBucket());
             case DELETE_BUCKET -> Buckets.delete(tx, command.getDeleteBucket());
             case PUT -> Keys.put(tx, command.getPut());
@@ -89,15 +120,27 @@ public final class Namespace implements AutoCloseable {
             case MOVE -> Blobs.move(tx, command.getMove());
             case ACKNOWLEDGE -> Containers.acknowledge(tx, command.getAcknowledge());
             case RUN_CHORES -> Chores.run(tx, command.getRunChores());
+            case CREATE_SNAPSHOT -> result.setSnapshot(Snapshots.create(tx, command.getCreateSnapshot().toBuilder()));
+            case DELETE_SNAPSHOT -> Snapshots.delete(tx, command.getDeleteSnapshot());
+            case CLONE -> Clones.create(tx, command.getClone());
+            case RESTORE -> result.setSnapshot(Clones.restore(tx, command.getRestore()));
+            case FLATTEN -> Flattening.begin(tx, command.getFlatten());
+            case PIN -> result.setPin(Pins.pin(tx, command.getPin()));
+            case RELEASE_PIN -> result.setPin(Pins.release(tx, command.getReleasePin()));
+            case SET_SCHEDULE -> Schedules.set(tx, command.getSetSchedule());
+            case REMOVE_SCHEDULE -> Schedules.remove(tx, command.getRemoveSchedule());
+            case RUN_SCHEDULE -> Schedules.run(tx, command.getRunSchedule());
+            case RECORD_DIGESTS -> Blobs.recordDigests(tx, command.getRecordDigests());
             // An Error stops the server: skipping an acknowledged command would lose it.
             case KIND_NOT_SET -> throw new LinkageError("the metadata log holds a command from a newer Tarn");
         }
         return result.build().toByteString();
     }
 
-    private static void identify(Transaction tx, String id) {
-        if (tx.get(Table.IDENTITY.all()) == null) {
-            tx.put(Table.IDENTITY.all(), id.getBytes(UTF_8));
+    private static void setOnce(Transaction tx, Command.Constant constant) {
+        byte[] key = Table.CONSTANT.row(constant.getName());
+        if (tx.get(key) == null) {
+            tx.put(key, constant.getValue().toByteArray());
         }
     }
 

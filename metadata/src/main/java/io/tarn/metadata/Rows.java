@@ -5,6 +5,7 @@ import io.tarn.cluster.Key;
 import io.tarn.cluster.Transaction;
 import io.tarn.cluster.View;
 import io.tarn.metadata.proto.Branch;
+import io.tarn.metadata.proto.Citation;
 import io.tarn.metadata.proto.Point;
 import io.tarn.metadata.proto.Row;
 import io.tarn.metadata.proto.StoredObject;
@@ -101,7 +102,19 @@ final class Rows {
         if (before == null && after == null) {
             return;
         }
-        // The new row comes first, so that a copy onto itself never lets its blob's count reach zero.
+        // A copy onto itself must not let its blob's count reach zero in between.
+        long kept = replaced != null
+                        && after != null
+                        && after.getBlob() == replaced.getObject().getBlob()
+                ? after.getBlob()
+                : 0;
+        Blobs.retain(tx, kept);
+        boolean held = state.getNewestHeld() != 0;
+        if (replaced != null && held && replaced.getBorn() <= state.getNewestHeld()) {
+            store(tx, replaced.toBuilder().setDied(state.getEpoch()).build());
+        } else if (replaced != null) {
+            forget(tx, replaced);
+        }
         if (after != null) {
             add(tx, Row.newBuilder().setBorn(state.getEpoch()).setObject(after).build());
         } else if (inherited(tx, state) != null) {
@@ -109,16 +122,12 @@ final class Rows {
         } else {
             tx.delete(currentKey());
         }
-        boolean held = state.getNewestHeld() != 0;
-        if (replaced != null && held && replaced.getBorn() <= state.getNewestHeld()) {
-            store(tx, replaced.toBuilder().setDied(state.getEpoch()).build());
-        } else if (replaced != null) {
-            forget(tx, replaced);
-        }
+        Blobs.release(tx, kept);
         if (held) {
             tx.put(changedKey(state.getEpoch()), Table.NOTHING);
         }
-        Branch.Builder updated = state.toBuilder().setTotals(adjust(state.getTotals(), before, after));
+        Branch.Builder updated =
+                state.toBuilder().setWrittenEpoch(state.getEpoch()).setTotals(adjust(state.getTotals(), before, after));
         if (replaced == null && before != null) {
             updated.setHiddenBytes(state.getHiddenBytes() + before.getSize());
         }
@@ -145,6 +154,7 @@ final class Rows {
     void add(Transaction tx, Row row) {
         store(tx, row);
         Blobs.retain(tx, row.getObject().getBlob());
+        row.getObject().getInputsList().forEach(input -> tx.put(citedKey(input, row), Table.NOTHING));
     }
 
     void remove(Transaction tx, Row row) {
@@ -171,6 +181,16 @@ final class Rows {
     /** Accounts for a row that is no longer stored. */
     void forget(Transaction tx, Row row) {
         Blobs.release(tx, row.getObject().getBlob());
+        row.getObject().getInputsList().forEach(input -> tx.delete(citedKey(input, row)));
+    }
+
+    private byte[] citedKey(Citation input, Row row) {
+        return Table.CITED
+                .key(input.getSnapshotId())
+                .number(branch)
+                .number(row.getBorn())
+                .tail(key)
+                .bytes();
     }
 
     byte[] currentKey() {
@@ -183,6 +203,14 @@ final class Rows {
 
     byte[] historyKey(long born) {
         return Table.HISTORY.key(branch).text(key).number(~born).bytes();
+    }
+
+    static byte[] changedFrom(long branch, long epoch) {
+        return new Rows(branch, Table.NOTHING).changedKey(epoch);
+    }
+
+    static byte[] keyOfChanged(byte[] entry) {
+        return Key.tailAt(entry, Table.SECOND + Long.BYTES);
     }
 
     byte[] changedKey(long epoch) {

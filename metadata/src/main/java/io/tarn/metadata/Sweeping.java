@@ -8,7 +8,9 @@ import io.tarn.metadata.proto.Branch;
 import io.tarn.metadata.proto.Point;
 import io.tarn.metadata.proto.Row;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,22 +22,20 @@ import org.jspecify.annotations.Nullable;
  * are now, so sweeps may interleave.
  */
 final class Sweeping {
-    static final int CHANGED_KEY_AT = Table.SECOND + Long.BYTES;
-
     private Sweeping() {}
 
     static Progress sweep(Transaction tx, Point lost, byte[] resume, int limit) {
-        Branch branch = tx.get(Table.BRANCH.row(lost.getBranch()), Branch.parser());
-        if (branch == null || Branches.isDead(branch)) {
+        Branch branch = Branches.findObserved(tx, lost.getBranch());
+        if (branch == null) {
             return Progress.DONE;
         }
         long earlier = Branches.heldBefore(tx, branch.getId(), lost.getEpoch());
         long later = Branches.observerFrom(tx, branch, lost.getEpoch());
-        byte[] from = changedFrom(branch.getId(), earlier + 1);
-        byte[] to = changedFrom(branch.getId(), (later == 0 ? Branches.HEAD : later) + 1);
+        byte[] from = Rows.changedFrom(branch.getId(), earlier + 1);
+        byte[] to = Rows.changedFrom(branch.getId(), (later == 0 ? Branches.HEAD : later) + 1);
         List<byte[]> entries = Records.keys(tx, Arrays.compareUnsigned(resume, from) > 0 ? resume : from, to, limit);
         for (byte[] entry : entries) {
-            Rows rows = new Rows(branch.getId(), Key.tailAt(entry, CHANGED_KEY_AT));
+            Rows rows = new Rows(branch.getId(), Rows.keyOfChanged(entry));
             prune(tx, rows, earlier, later);
             tx.delete(entry);
             if (earlier != 0 && later != 0 && born(tx, rows, earlier) != born(tx, rows, later)) {
@@ -45,25 +45,73 @@ final class Sweeping {
         return progress(entries, limit);
     }
 
-    /** Removes the rows that lived only between two observers, where 0 is none. */
     private static void prune(Transaction tx, Rows rows, long earlier, long later) {
         Row current = rows.current(tx);
-        if (current != null && later == 0 && current.getBorn() > earlier) {
+        if (current != null && livesOnlyBetween(current, earlier, later)) {
             rows.remove(tx, current);
         }
-        long until = later == 0 ? Branches.HEAD : later;
-        for (Row old = rows.newestOldBornBy(tx, until);
-                old != null && (earlier == 0 || old.getBorn() > earlier);
-                old = old.getBorn() == 0 ? null : rows.newestOldBornBy(tx, old.getBorn() - 1)) {
-            if (old.getDied() <= until) {
+        Row old = rows.newestOldBornBy(tx, later == 0 ? Branches.HEAD : later);
+        while (old != null && old.getDied() > earlier) {
+            if (livesOnlyBetween(old, earlier, later)) {
                 rows.remove(tx, old);
             }
+            old = old.getBorn() == 0 ? null : rows.newestOldBornBy(tx, old.getBorn() - 1);
         }
+    }
+
+    /** Born after one observer and dead by the next, where 0 means that there is none. */
+    private static boolean livesOnlyBetween(Row row, long earlier, long later) {
+        return (earlier == 0 || row.getBorn() > earlier)
+                && (later == 0 || (row.getDied() != 0 && row.getDied() <= later));
     }
 
     private static long born(View view, Rows rows, long epoch) {
         Row row = rows.seenBy(view, epoch);
         return row == null ? -1 : row.getBorn();
+    }
+
+    /** The bytes that a sweep would free if a snapshot let go of this point. */
+    static long bytesOnlySeenBy(View view, Point point) {
+        if (Branches.hold(view, point).getChildren() > 0) {
+            return 0;
+        }
+        long earlier = Branches.heldBefore(view, point.getBranch(), point.getEpoch());
+        long later = Branches.observerFrom(view, Branches.get(view, point.getBranch()), point.getEpoch() + 1);
+        Map<Long, Long> referencesLeft = new HashMap<>();
+        long bytes = 0;
+        for (byte[] start = Table.NOTHING; !Arrays.equals(start, Layers.END); ) {
+            KeyPage page = new KeyPage(view, start, Layers.END);
+            if (later != 0) {
+                page.addChanged(point.getBranch(), point.getEpoch(), later);
+            } else if (earlier != 0) {
+                page.addChanged(point.getBranch(), earlier, point.getEpoch());
+            } else {
+                page.addOwnRows(point);
+            }
+            for (byte[] key : page.keys()) {
+                Row row = new Rows(point.getBranch(), key).seenBy(view, point.getEpoch());
+                if (row != null
+                        && livesOnlyBetween(row, earlier, later)
+                        && isLastReference(view, row, referencesLeft)) {
+                    bytes += row.getObject().getSize();
+                }
+            }
+            start = page.end();
+        }
+        return bytes;
+    }
+
+    private static boolean isLastReference(View view, Row row, Map<Long, Long> referencesLeft) {
+        long blob = row.getObject().getBlob();
+        if (blob == 0) {
+            return false;
+        }
+        Long known = referencesLeft.remove(blob);
+        long left = (known == null ? Blobs.get(view, blob).getReferences() : known) - 1;
+        if (left > 0) {
+            referencesLeft.put(blob, left);
+        }
+        return left == 0;
     }
 
     /** Removes a branch with no observers: its current rows, its index of changes, its old rows, then itself. */
@@ -96,9 +144,5 @@ final class Sweeping {
 
     static Progress progress(List<byte[]> keys, int limit) {
         return new Progress(keys.size(), keys.size() < limit ? null : Key.after(keys.getLast()));
-    }
-
-    static byte[] changedFrom(long branch, long epoch) {
-        return Table.CHANGED.key(branch).number(epoch).bytes();
     }
 }

@@ -1,13 +1,15 @@
 package io.tarn.metadata;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.tarn.cluster.Key;
 import io.tarn.cluster.Transaction;
 import java.nio.ByteBuffer;
 
 /** The key layout. Each table's byte is stored, so it never changes. */
 enum Table {
-    /** The store's id. */
-    IDENTITY('i'),
+    /** name → bytes that never change, such as the store's id. */
+    CONSTANT('i'),
     /** table → the last id handed out for it. */
     COUNTER('#'),
     /** name → Bucket. */
@@ -24,6 +26,18 @@ enum Table {
     HISTORY('h'),
     /** branch, epoch, key → nothing. Written only while the branch has a held epoch. */
     CHANGED('d'),
+    /** id → Snapshot. */
+    SNAPSHOT('S'),
+    /** BUCKET--snap-NAME → id. */
+    SNAPSHOT_NAME('N'),
+    /** text(snapshot name), id → Pin. */
+    PIN('P'),
+    /** bucket name → Schedule. */
+    SCHEDULE('T'),
+    /** id → Origin. */
+    ORIGIN('Q'),
+    /** snapshot id, branch, born, key → nothing: each stored row that cites the snapshot. */
+    CITED('l'),
     /** bucket id, text(key), upload id → Upload. */
     UPLOAD('u'),
     /** text(upload id), number → Part. */
@@ -65,6 +79,10 @@ enum Table {
 
     byte[] row(long id) {
         return key(id).bytes();
+    }
+
+    byte[] row(String name) {
+        return key().tail(name.getBytes(UTF_8)).bytes();
     }
 
     byte[] all() {

@@ -9,6 +9,7 @@ import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.Transaction;
 import io.tarn.cluster.View;
+import io.tarn.metadata.proto.Bucket;
 import io.tarn.metadata.proto.Checksum;
 import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Condition;
@@ -53,7 +54,8 @@ public final class Uploads {
     /** In order, starting after a part number. */
     public List<Part> parts(UploadName name, int after, int limit) {
         return log.read(view -> {
-            String id = require(view, name).getId();
+            String id = require(view, Buckets.describe(view, name.getBucket()), name)
+                    .getId();
             return Records.under(view, partsOf(id).bytes(), partKey(id, after + 1L), limit, Part.parser());
         });
     }
@@ -65,7 +67,7 @@ public final class Uploads {
      */
     public Listing<Upload> list(String bucket, Listing.Query query, String afterId) {
         return log.read(view -> {
-            long id = Buckets.require(view, bucket).getId();
+            long id = Buckets.describe(view, bucket).getId();
             byte[] prefix = Table.UPLOAD
                     .key(id)
                     .textPrefix(query.prefix().getBytes(UTF_8))
@@ -114,6 +116,8 @@ public final class Uploads {
                 + HexFormat.of().toHexDigits(tx.timeMillis());
         Upload upload = start.getUpload().toBuilder()
                 .setId(id)
+                .clearInputs()
+                .addAllInputs(Citations.resolve(tx, start.getUpload().getHeadersList()))
                 .setStartedMillis(tx.timeMillis())
                 .build();
         tx.put(key(bucket, upload.getKey(), id), upload);
@@ -143,6 +147,7 @@ public final class Uploads {
             return done;
         }
         Upload upload = require(tx, name);
+        Citations.checkNotDeleted(tx, upload.getInputsList());
         List<Part> parts = new ArrayList<>();
         for (Part wanted : complete.getPartsList()) {
             Part part = tx.get(partKey(upload.getId(), wanted.getNumber()), Part.parser());
@@ -159,6 +164,7 @@ public final class Uploads {
                 .setBlob(Blobs.join(tx, parts))
                 .setChecksum(complete.getChecksum())
                 .addAllHeaders(upload.getHeadersList())
+                .addAllInputs(upload.getInputsList())
                 .setUploadId(upload.getId());
         StoredObject published = Keys.publish(tx, name.getBucket(), name.getKey(), object, complete.getCondition());
         abort(tx, name);
@@ -193,8 +199,11 @@ public final class Uploads {
     }
 
     private static Upload require(View view, UploadName name) {
-        long bucket = Buckets.require(view, name.getBucket()).getId();
-        Upload upload = view.get(key(bucket, name.getKey(), name.getId()), Upload.parser());
+        return require(view, Buckets.require(view, name.getBucket()), name);
+    }
+
+    private static Upload require(View view, Bucket bucket, UploadName name) {
+        Upload upload = view.get(key(bucket.getId(), name.getKey(), name.getId()), Upload.parser());
         if (upload == null) {
             throw new StoreException(
                     Reason.NO_SUCH_UPLOAD,

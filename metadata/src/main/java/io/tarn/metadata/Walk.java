@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Walk implements Listing.Source<StoredObject>, AutoCloseable {
     private final View view;
     private final Point point;
+    private final int skippedLayers;
     private final byte[] end;
     private final List<LayerCursor> layers = new ArrayList<>();
     private byte[] layersUntil = Table.NOTHING;
@@ -24,6 +25,16 @@ final class Walk implements Listing.Source<StoredObject>, AutoCloseable {
 
     /** Starts before the first key: call {@link #next}. */
     Walk(View view, Point point, byte[] from, byte[] end) {
+        this(view, point, 0, from, end);
+    }
+
+    /** Walks what a branch would see if it had no rows of its own. */
+    static Walk inheritedBy(View view, long branch, byte[] from) {
+        return new Walk(view, Branches.head(branch), 1, from, Layers.END);
+    }
+
+    private Walk(View view, Point point, int skippedLayers, byte[] from, byte[] end) {
+        this.skippedLayers = skippedLayers;
         this.view = view;
         this.point = point;
         this.end = end;
@@ -40,7 +51,9 @@ final class Walk implements Listing.Source<StoredObject>, AutoCloseable {
         Layers found = Layers.of(view, point, from);
         layersUntil = Layers.min(found.until(), end);
         if (Arrays.compareUnsigned(from, layersUntil) < 0) {
-            found.points().forEach(layer -> layers.add(new LayerCursor(view, layer, from, layersUntil)));
+            found.points().stream()
+                    .skip(skippedLayers)
+                    .forEach(layer -> layers.add(new LayerCursor(view, layer, from, layersUntil)));
         }
     }
 

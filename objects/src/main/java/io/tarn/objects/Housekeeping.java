@@ -25,13 +25,16 @@ final class Housekeeping implements AutoCloseable {
         this.placement = placement;
         this.pacer = pacer;
         Compactor compactor = new Compactor(namespace, placement, pacer, upkeep);
+        Duration scanInterval = TICK.plus(upkeep.settle().dividedBy(3));
         jobs = List.of(
                 Job.repeating("lease", TICK, () -> lease.keep(placement::abandonOpenContainers)),
                 Job.repeating("sealing", TICK, placement::sealIdle),
                 Job.repeating("audit", AUDIT_INTERVAL, placement::audit),
+                Job.repeating("schedules", TICK, namespace.schedules()::runDue),
+                Job.draining("flattening", scanInterval, namespace.chores()::planFlattening),
                 Job.draining("chores", TICK, this::doChore),
                 Job.draining("outbox", TICK, this::deliverNotices),
-                Job.draining("compaction", TICK.plus(upkeep.settle().dividedBy(3)), () -> compactor.pass(() -> open)),
+                Job.draining("compaction", scanInterval, () -> compactor.pass(() -> open)),
                 Job.draining("containers", TICK, placement::maintain));
     }
 

@@ -1,0 +1,88 @@
+package io.tarn.metadata;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarn.cluster.View;
+import io.tarn.metadata.proto.Point;
+import io.tarn.metadata.proto.StoredObject;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What differs between two points. Only keys that could differ are looked at: those written in a branch that the two
+ * don't share, and those changed between their epochs in the first that they do. If they share none, that is all keys.
+ */
+public final class Diffs {
+    /** Added if there is no {@code before}, removed if there is no {@code after}, and otherwise changed. */
+    public record Change(
+            String key,
+            @Nullable StoredObject before,
+            @Nullable StoredObject after) {}
+
+    private final Log log;
+
+    Diffs(Log log) {
+        this.log = log;
+    }
+
+    /** Compares two snapshots or buckets at one moment, in key order. The consumer may block or throw. */
+    public void between(String from, String to, String prefix, Consumer<Change> changes) {
+        log.read(view -> {
+            between(view, Buckets.pointOf(view, from), Buckets.pointOf(view, to), prefix, changes);
+            return null;
+        });
+    }
+
+    static void between(View view, Point from, Point to, String prefix, Consumer<Change> changes) {
+        byte[] start = prefix.getBytes(UTF_8);
+        byte[] end = Layers.endOf(start);
+        while (Arrays.compareUnsigned(start, end) < 0) {
+            Layers a = Layers.of(view, from, start);
+            Layers b = Layers.of(view, to, start);
+            KeyPage suspects = new KeyPage(view, start, Layers.min(end, Layers.min(a.until(), b.until())));
+            addSuspects(suspects, a.points(), b.points());
+            addSuspects(suspects, b.points(), a.points());
+            for (byte[] key : suspects.keys()) {
+                StoredObject before = Rows.findIn(view, a.points(), key);
+                StoredObject after = Rows.findIn(view, b.points(), key);
+                if (!same(before, after)) {
+                    changes.accept(new Change(new String(key, UTF_8), before, after));
+                }
+            }
+            start = suspects.end();
+        }
+    }
+
+    /** Adds the keys that were written in {@code mine} and that {@code theirs} may not have seen. */
+    private static void addSuspects(KeyPage suspects, List<Point> mine, List<Point> theirs) {
+        for (Point layer : mine) {
+            for (Point shared : theirs) {
+                if (shared.getBranch() == layer.getBranch()) {
+                    suspects.addChanged(layer.getBranch(), shared.getEpoch(), layer.getEpoch());
+                    return;
+                }
+            }
+            suspects.addOwnRows(layer);
+        }
+    }
+
+    private static boolean same(@Nullable StoredObject a, @Nullable StoredObject b) {
+        if (a == null || b == null) {
+            return a == null && b == null;
+        }
+        return sameBytes(a, b)
+                && Set.copyOf(a.getHeadersList()).equals(Set.copyOf(b.getHeadersList()))
+                && a.getInputsList().equals(b.getInputsList());
+    }
+
+    /** The same blob, or the same bytes uploaded again as far as the ETag and checksum can tell. */
+    static boolean sameBytes(StoredObject a, StoredObject b) {
+        return a.getBlob() == b.getBlob()
+                || (a.getSize() == b.getSize()
+                        && a.getMd5().equals(b.getMd5())
+                        && a.getChecksum().equals(b.getChecksum()));
+    }
+}

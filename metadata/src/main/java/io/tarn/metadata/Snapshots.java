@@ -1,0 +1,172 @@
+package io.tarn.metadata;
+
+import io.tarn.cluster.Cursor;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.cluster.Transaction;
+import io.tarn.cluster.View;
+import io.tarn.metadata.proto.Bucket;
+import io.tarn.metadata.proto.Command;
+import io.tarn.metadata.proto.Hold;
+import io.tarn.metadata.proto.Pin;
+import io.tarn.metadata.proto.Snapshot;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Snapshots: names for held epochs. Taking one writes a handful of rows, whatever the bucket holds. */
+public final class Snapshots {
+    private static final DateTimeFormatter STAMP =
+            DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
+    private static final int CITERS_NAMED = 10;
+
+    private final Log log;
+
+    Snapshots(Log log) {
+        this.log = log;
+    }
+
+    /** The name is {@code BUCKET--snap-NAME}. */
+    public Snapshot create(String name, String creator, String message) {
+        return log.submitGrowth(Command.newBuilder()
+                        .setCreateSnapshot(Snapshot.newBuilder()
+                                .setName(name)
+                                .setCreator(creator)
+                                .setMessage(message)))
+                .getSnapshot();
+    }
+
+    /** {@code PROTECTED} if it is pinned; {@code CONFLICT}, naming the objects, if it is cited. */
+    public void delete(String name, boolean evenIfCited) {
+        log.submit(Command.newBuilder()
+                .setDeleteSnapshot(
+                        Command.DeleteSnapshot.newBuilder().setName(name).setEvenIfCited(evenIfCited)));
+    }
+
+    public Snapshot get(String name) {
+        return log.read(view -> require(view, name));
+    }
+
+    /** Oldest first. */
+    public List<Snapshot> list(String bucket) {
+        return log.read(view -> {
+            Buckets.require(view, bucket);
+            return named(view, bucket + Names.SNAPSHOT_MARK, Integer.MAX_VALUE);
+        });
+    }
+
+    /** The size of the objects that nothing else refers to. Costs as much as a diff with its neighbours. */
+    public long bytesFreedByDeleting(Snapshot snapshot) {
+        return log.read(
+                view -> find(view, snapshot.getId()) == null ? 0 : Sweeping.bytesOnlySeenBy(view, snapshot.getPoint()));
+    }
+
+    static Snapshot create(Transaction tx, Snapshot.Builder snapshot) {
+        String name = snapshot.getName();
+        Names.checkSnapshot(name);
+        Names.checkText("message", snapshot.getMessage());
+        Bucket bucket = Buckets.require(tx, Names.bucketOf(name));
+        if (tx.get(Table.SNAPSHOT_NAME.row(name)) != null) {
+            throw new StoreException(Reason.BUCKET_EXISTS, "The snapshot " + name + " already exists.");
+        }
+        snapshot.setId(Table.SNAPSHOT.nextId(tx))
+                .setBucketId(bucket.getId())
+                .setOrigin(bucket.getOrigin())
+                .setCreatedMillis(tx.timeMillis())
+                .setTotals(Branches.get(tx, bucket.getBranch()).getTotals())
+                .setPoint(Branches.endEpoch(tx, bucket.getBranch()));
+        Branches.changeHold(tx, snapshot.getPoint(), hold -> hold.setSnapshot(snapshot.getId()));
+        tx.put(Table.SNAPSHOT.row(snapshot.getId()), snapshot.build());
+        tx.put(Table.SNAPSHOT_NAME.row(name), Table.encode(snapshot.getId()));
+        return snapshot.build();
+    }
+
+    /** A name that is not taken: the given start, then the time. */
+    static String timedName(Transaction tx, String start) {
+        String timed = start + STAMP.format(Instant.ofEpochMilli(tx.timeMillis()));
+        String name = timed;
+        for (int repeat = 2; tx.get(Table.SNAPSHOT_NAME.row(name)) != null; repeat++) {
+            name = timed + "-" + repeat;
+        }
+        return name;
+    }
+
+    static void delete(Transaction tx, Command.DeleteSnapshot delete) {
+        StoreException obstacle = deleteIfFree(tx, require(tx, delete.getName()), delete.getEvenIfCited());
+        if (obstacle != null) {
+            throw obstacle;
+        }
+    }
+
+    /** The only way that a snapshot ends. Returns what prevents it, or null if it was deleted. */
+    static @Nullable StoreException deleteIfFree(Transaction tx, Snapshot snapshot, boolean evenIfCited) {
+        StoreException obstacle = obstacle(tx, snapshot, evenIfCited);
+        if (obstacle == null) {
+            tx.delete(Table.SNAPSHOT.row(snapshot.getId()));
+            tx.delete(Table.SNAPSHOT_NAME.row(snapshot.getName()));
+            Branches.changeHold(tx, snapshot.getPoint(), Hold.Builder::clearSnapshot);
+        }
+        return obstacle;
+    }
+
+    private static @Nullable StoreException obstacle(View view, Snapshot snapshot, boolean evenIfCited) {
+        List<Pin> pins = Pins.standing(view, snapshot.getName());
+        if (!pins.isEmpty()) {
+            Pin pin = pins.getFirst();
+            return new StoreException(
+                    Reason.PROTECTED,
+                    snapshot.getName() + " is pinned (pin " + pin.getId() + ", by "
+                            + pin.getPinned().getBy() + ": " + pin.getPinned().getReason()
+                            + "). Release its pins first.");
+        }
+        List<Citations.Citer> citers =
+                evenIfCited ? List.of() : new Citations(view).citers(snapshot.getId(), CITERS_NAMED + 1);
+        if (citers.isEmpty()) {
+            return null;
+        }
+        String named = citers.stream()
+                .limit(CITERS_NAMED)
+                .map(citer -> "s3://" + citer.bucket() + "/" + citer.key())
+                .collect(Collectors.joining(", "));
+        return new StoreException(
+                Reason.CONFLICT,
+                snapshot.getName() + " is an input of " + named + (citers.size() > CITERS_NAMED ? " and more" : "")
+                        + ". Delete those first, or force it with: tarn snapshot delete --force");
+    }
+
+    static @Nullable Snapshot find(View view, long id) {
+        return view.get(Table.SNAPSHOT.row(id), Snapshot.parser());
+    }
+
+    static @Nullable Snapshot find(View view, String name) {
+        byte[] id = view.get(Table.SNAPSHOT_NAME.row(name));
+        return id == null ? null : find(view, Table.decode(id));
+    }
+
+    static Snapshot require(View view, String name) {
+        Snapshot snapshot = find(view, name);
+        if (snapshot == null) {
+            throw new StoreException(Reason.NO_SUCH_BUCKET, "The snapshot " + name + " does not exist.");
+        }
+        return snapshot;
+    }
+
+    /** Up to {@code limit} of those whose names start so, oldest first. */
+    static List<Snapshot> named(View view, String start, int limit) {
+        List<Snapshot> snapshots = new ArrayList<>();
+        try (Cursor names = view.scanPrefix(Table.SNAPSHOT_NAME.row(start))) {
+            for (; names.valid() && snapshots.size() < limit; names.next()) {
+                snapshots.add(
+                        Records.require(view, Table.SNAPSHOT.row(Table.decode(names.value())), Snapshot.parser()));
+            }
+        }
+        snapshots.sort(Comparator.comparingLong(Snapshot::getId));
+        return snapshots;
+    }
+}
