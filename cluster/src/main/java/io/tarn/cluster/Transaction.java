@@ -14,7 +14,6 @@ import org.rocksdb.WriteBatch;
 
 /** The changes of one log entry, laid over the database so that later commands see earlier ones. */
 public final class Transaction implements View {
-    // Told from an empty value by identity.
     private static final byte[] DELETED = new byte[0];
 
     private final View base;
@@ -51,13 +50,18 @@ public final class Transaction implements View {
         if (changed == null) {
             return base.get(key);
         }
-        return changed == DELETED ? null : changed;
+        return isDeleted(changed) ? null : changed;
     }
 
     /** The row under the cursor and those behind it may be changed while it is open. */
     @Override
     public Cursor scan(byte[] from, byte[] to) {
         return new OverlayCursor(base.scan(from, to), from, to);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // identity tells it from an empty value
+    private static boolean isDeleted(byte[] value) {
+        return value == DELETED;
     }
 
     void keepCommand() {
@@ -72,7 +76,7 @@ public final class Transaction implements View {
 
     void copyTo(WriteBatch batch) throws RocksDBException {
         for (Map.Entry<byte[], byte[]> change : changes.entrySet()) {
-            if (change.getValue() == DELETED) {
+            if (isDeleted(change.getValue())) {
                 batch.delete(change.getKey());
             } else {
                 batch.put(change.getKey(), change.getValue());
@@ -99,7 +103,7 @@ public final class Transaction implements View {
                     row = stored.valid() ? Map.entry(stored.key(), stored.value()) : null;
                     return;
                 }
-                if (change.getValue() != DELETED) {
+                if (!isDeleted(change.getValue())) {
                     row = change;
                     return;
                 }

@@ -16,7 +16,7 @@ import java.util.function.Supplier;
  * {@link io.tarn.cluster.StoreException}s.
  */
 public final class Namespace implements AutoCloseable {
-    private final Log log;
+    final Log log;
 
     private Namespace(Log log) {
         this.log = log;
