@@ -25,8 +25,9 @@ final class BufferPool {
         try {
             // Doubling keeps the outgrown buffers, which wait for the collector, smaller than the live one.
             int capacity = Integer.highestOneBit(Math.max(bytes, Page.BYTES) * 2 - 1);
+            if (capacity >= HugePages.BYTES) return HugePages.allocate(capacity);
             return ByteBuffer.allocateDirect(capacity + Page.BYTES).alignedSlice(Page.BYTES);
-        } catch (OutOfMemoryError e) {
+        } catch (RuntimeException | OutOfMemoryError e) {
             available.release();
             throw e;
         }

@@ -70,8 +70,7 @@ final class LocalNode implements Node {
         disk = null;
         DurableFiles.createDirectories(folder);
         // The marker goes first: a sound identity without it says that the shards can be trusted.
-        Files.write(rebuildingFile, new byte[0]);
-        DurableFiles.syncDirectory(folder);
+        DurableFiles.write(rebuildingFile, new byte[0]);
         DurableFiles.write(identityFile, identity.text().getBytes(StandardCharsets.US_ASCII));
         return Health.RESET;
     }

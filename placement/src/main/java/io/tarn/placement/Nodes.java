@@ -15,6 +15,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
@@ -56,16 +57,21 @@ final class Nodes implements AutoCloseable {
 
     /** Runs a call on a disk thread, which nothing interrupts. If it fails the node is avoided for a while. */
     CompletableFuture<Void> onDisk(int node, DiskCall call) {
-        return CompletableFuture.runAsync(
-                () -> {
-                    try {
-                        call.run(get(node));
-                    } catch (IOException e) {
-                        failed(node, e);
-                        throw new UncheckedIOException(e);
-                    }
-                },
-                diskThreads);
+        try {
+            return CompletableFuture.runAsync(() -> run(node, call), diskThreads);
+        } catch (RejectedExecutionException _) {
+            return CompletableFuture.failedFuture(
+                    new UncheckedIOException(new IOException("the store is shutting down")));
+        }
+    }
+
+    private void run(int node, DiskCall call) {
+        try {
+            call.run(get(node));
+        } catch (IOException e) {
+            failed(node, e);
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Runs one call for each shard at once. The result waits for all of them, even if some fail. */

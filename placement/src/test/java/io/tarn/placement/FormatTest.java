@@ -3,7 +3,12 @@ package io.tarn.placement;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.ByteString;
+import io.tarn.cluster.Key;
+import io.tarn.cluster.ReplicatedDb;
+import io.tarn.cluster.Rules;
 import io.tarn.ec.Scheme;
+import io.tarn.placement.stored.Totals;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -53,6 +58,18 @@ class FormatTest {
                 .hasMessage("nodes/3 has node format version 2, but this release reads version 1");
         assertThatThrownBy(() -> IDENTITY.matches(new NodeIdentity(IDENTITY.store(), 4).text(), FOLDER))
                 .hasMessage("nodes/3 holds node 4, but is in the place of node 3");
+    }
+
+    @Test
+    void containerRecordsOfAnotherVersionAreRefusedByName(@TempDir Path dir) throws IOException {
+        Rules future = (tx, command) -> {
+            tx.put(Key.in(3).bytes(), Totals.newBuilder().setVersion(2).build());
+            return command;
+        };
+        try (ReplicatedDb db = ReplicatedDb.open(dir, future)) {
+            db.submit(ByteString.copyFromUtf8("upgrade"));
+            assertThatThrownBy(() -> db.read(ContainerRules::totals)).hasMessageContaining("format version 2");
+        }
     }
 
     @Test

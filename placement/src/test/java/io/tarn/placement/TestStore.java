@@ -30,6 +30,7 @@ import java.util.stream.Stream;
 
 /** A placement on real files, with just enough of a namespace manager to drive it and to remember what was stored. */
 final class TestStore implements ContainerLease, AutoCloseable {
+    @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
     record Blob(byte[] bytes, List<Extent> extents) {}
 
     final List<FaultyNode> nodes = new ArrayList<>();

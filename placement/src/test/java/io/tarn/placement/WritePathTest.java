@@ -188,6 +188,16 @@ class WritePathTest extends StoreFixture {
     }
 
     @Test
+    void anUploadThatOutlivesTheStoreIsRefused() {
+        try (Upload upload = store.placement.upload(Urgency.CLIENT)) {
+            ByteBuffer unit = store.randomUnit();
+            upload.append(unit);
+            store.close();
+            TestStore.assertRefused(Reason.UNAVAILABLE, () -> upload.finish(unit.clear()));
+        }
+    }
+
+    @Test
     void misuseIsRefused() {
         try (Upload upload = store.placement.upload(Urgency.CLIENT)) {
             assertThatThrownBy(() -> upload.append(ByteBuffer.allocate(UNIT - 1)))
