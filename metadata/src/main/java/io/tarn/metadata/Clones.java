@@ -47,7 +47,7 @@ public final class Clones {
             return before;
         }
         // The new totals need a diff, which could hold up the log for long. So most of it is done out here.
-        restore.setMeasured(log.read(view -> {
+        restore.setMeasured(log.<Command.Measured.Builder>read(view -> {
             Snapshot from = Snapshots.require(view, before.getName());
             Snapshot to = Snapshots.require(view, snapshot);
             return Command.Measured.newBuilder()
