@@ -50,11 +50,11 @@ final class VectorKernel implements Kernel {
             }
             return;
         }
-        for (long next = 0; next < length; next += BLOCK_BYTES) {
-            long offset = Math.min(next, length - BLOCK_BYTES); // the last block may redo part of the one before
-            for (int row = 0; row < rows.length; row++) {
-                sumBlock(steps[row], outputs[row].address(), offset);
-            }
+        long[] targets = new long[outputs.length];
+        Arrays.setAll(targets, row -> outputs[row].address());
+        for (long offset = 0; offset < length; offset += BLOCK_BYTES) {
+            // The last block may redo part of the one before.
+            sumBlock(steps, targets, Math.min(offset, length - BLOCK_BYTES));
         }
     }
 
@@ -69,47 +69,49 @@ final class VectorKernel implements Kernel {
         return addresses;
     }
 
-    private static void sumBlock(long[] steps, long output, long offset) {
-        ByteVector v0 = ByteVector.zero(SPECIES);
-        ByteVector v1 = ByteVector.zero(SPECIES);
-        ByteVector v2 = ByteVector.zero(SPECIES);
-        ByteVector v3 = ByteVector.zero(SPECIES);
-        ByteVector v4 = ByteVector.zero(SPECIES);
-        ByteVector v5 = ByteVector.zero(SPECIES);
-        ByteVector v6 = ByteVector.zero(SPECIES);
-        ByteVector v7 = ByteVector.zero(SPECIES);
-        for (long step : steps) {
-            if (step == DOUBLE) {
-                // Shift left, and reduce the bytes whose top bit fell off: the minimum is REDUCTION there, else 0.
-                v0 = v0.add(v0).lanewise(XOR, v0.and(TOP_BIT).lanewise(UMIN, REDUCTION));
-                v1 = v1.add(v1).lanewise(XOR, v1.and(TOP_BIT).lanewise(UMIN, REDUCTION));
-                v2 = v2.add(v2).lanewise(XOR, v2.and(TOP_BIT).lanewise(UMIN, REDUCTION));
-                v3 = v3.add(v3).lanewise(XOR, v3.and(TOP_BIT).lanewise(UMIN, REDUCTION));
-                v4 = v4.add(v4).lanewise(XOR, v4.and(TOP_BIT).lanewise(UMIN, REDUCTION));
-                v5 = v5.add(v5).lanewise(XOR, v5.and(TOP_BIT).lanewise(UMIN, REDUCTION));
-                v6 = v6.add(v6).lanewise(XOR, v6.and(TOP_BIT).lanewise(UMIN, REDUCTION));
-                v7 = v7.add(v7).lanewise(XOR, v7.and(TOP_BIT).lanewise(UMIN, REDUCTION));
-            } else {
-                long from = (step + offset) & ADDRESS_MASK;
-                v0 = v0.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from, ORDER));
-                v1 = v1.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + WIDTH, ORDER));
-                v2 = v2.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 2 * WIDTH, ORDER));
-                v3 = v3.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 3 * WIDTH, ORDER));
-                v4 = v4.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 4 * WIDTH, ORDER));
-                v5 = v5.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 5 * WIDTH, ORDER));
-                v6 = v6.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 6 * WIDTH, ORDER));
-                v7 = v7.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 7 * WIDTH, ORDER));
+    private static void sumBlock(long[][] steps, long[] outputs, long offset) {
+        for (int row = 0; row < steps.length; row++) {
+            ByteVector v0 = ByteVector.zero(SPECIES);
+            ByteVector v1 = ByteVector.zero(SPECIES);
+            ByteVector v2 = ByteVector.zero(SPECIES);
+            ByteVector v3 = ByteVector.zero(SPECIES);
+            ByteVector v4 = ByteVector.zero(SPECIES);
+            ByteVector v5 = ByteVector.zero(SPECIES);
+            ByteVector v6 = ByteVector.zero(SPECIES);
+            ByteVector v7 = ByteVector.zero(SPECIES);
+            for (long step : steps[row]) {
+                if (step == DOUBLE) {
+                    // Shift left, and reduce the bytes whose top bit fell off: the minimum is REDUCTION there, else 0.
+                    v0 = v0.add(v0).lanewise(XOR, v0.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                    v1 = v1.add(v1).lanewise(XOR, v1.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                    v2 = v2.add(v2).lanewise(XOR, v2.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                    v3 = v3.add(v3).lanewise(XOR, v3.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                    v4 = v4.add(v4).lanewise(XOR, v4.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                    v5 = v5.add(v5).lanewise(XOR, v5.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                    v6 = v6.add(v6).lanewise(XOR, v6.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                    v7 = v7.add(v7).lanewise(XOR, v7.and(TOP_BIT).lanewise(UMIN, REDUCTION));
+                } else {
+                    long from = (step + offset) & ADDRESS_MASK;
+                    v0 = v0.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from, ORDER));
+                    v1 = v1.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + WIDTH, ORDER));
+                    v2 = v2.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 2 * WIDTH, ORDER));
+                    v3 = v3.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 3 * WIDTH, ORDER));
+                    v4 = v4.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 4 * WIDTH, ORDER));
+                    v5 = v5.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 5 * WIDTH, ORDER));
+                    v6 = v6.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 6 * WIDTH, ORDER));
+                    v7 = v7.lanewise(XOR, fromMemorySegment(SPECIES, MEMORY, from + 7 * WIDTH, ORDER));
+                }
             }
+            long to = (outputs[row] + offset) & ADDRESS_MASK;
+            v0.intoMemorySegment(MEMORY, to, ORDER);
+            v1.intoMemorySegment(MEMORY, to + WIDTH, ORDER);
+            v2.intoMemorySegment(MEMORY, to + 2 * WIDTH, ORDER);
+            v3.intoMemorySegment(MEMORY, to + 3 * WIDTH, ORDER);
+            v4.intoMemorySegment(MEMORY, to + 4 * WIDTH, ORDER);
+            v5.intoMemorySegment(MEMORY, to + 5 * WIDTH, ORDER);
+            v6.intoMemorySegment(MEMORY, to + 6 * WIDTH, ORDER);
+            v7.intoMemorySegment(MEMORY, to + 7 * WIDTH, ORDER);
         }
-        long to = (output + offset) & ADDRESS_MASK;
-        v0.intoMemorySegment(MEMORY, to, ORDER);
-        v1.intoMemorySegment(MEMORY, to + WIDTH, ORDER);
-        v2.intoMemorySegment(MEMORY, to + 2 * WIDTH, ORDER);
-        v3.intoMemorySegment(MEMORY, to + 3 * WIDTH, ORDER);
-        v4.intoMemorySegment(MEMORY, to + 4 * WIDTH, ORDER);
-        v5.intoMemorySegment(MEMORY, to + 5 * WIDTH, ORDER);
-        v6.intoMemorySegment(MEMORY, to + 6 * WIDTH, ORDER);
-        v7.intoMemorySegment(MEMORY, to + 7 * WIDTH, ORDER);
     }
 
     private static void sumBytes(long[] steps, MemorySegment output) {
