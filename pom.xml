@@ -16,6 +16,7 @@
     <module>objects</module>
     <module>gateway</module>
     <module>cli</module>
+    <module>deploy</module>
   </modules>
 
   <properties>
@@ -164,6 +165,26 @@
       </plugins>
     </pluginManagement>
     <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.6.3</version>
+        <inherited>false</inherited>
+        <executions>
+          <execution>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <requireJavaVersion>
+                  <version>[25,)</version>
+                  <message>Tarn needs JDK 25, but Maven runs on ${java.version}. Set JAVA_HOME, or use ./tarn and ./verify, which find one.</message>
+                </requireJavaVersion>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>

@@ -1,0 +1,52 @@
+package io.tarn.cli;
+
+import io.tarn.ec.Scheme;
+import io.tarn.gateway.GatewayConfig;
+import io.tarn.objects.StoreConfig;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+
+/** What a server prints once it answers requests. */
+final class Banner {
+    private Banner() {}
+
+    /** @param asked the address as the user wrote it, with the port that was bound */
+    static String text(InetSocketAddress asked, StoreConfig store, GatewayConfig gateway, RootKeys keys)
+            throws IOException {
+        InetAddress bound = gateway.listen().getAddress();
+        String host = bound.isAnyLocalAddress() ? "localhost" : asked.getHostString();
+        String endpoint = (gateway.tls() == null ? "http://" : "https://") + host + ":" + asked.getPort();
+        return """
+                Tarn %s is ready at %s%s
+                Data: %s (%s)
+
+                To use it with the AWS CLI, paste this into another terminal:
+
+                  %s
+                  export AWS_ENDPOINT_URL=%s AWS_DEFAULT_REGION=us-east-1
+                  aws s3 ls
+
+                %s
+                It does not survive the loss of the disk, or of the metadata folder.
+                %s""".formatted(
+                        Tarn.Version.number(),
+                        endpoint,
+                        bound.isAnyLocalAddress() ? " and on every other address of this machine" : "",
+                        Terminal.printable(store.dir().toString()),
+                        store.scheme(),
+                        keys.shellLine(),
+                        Terminal.shellWord(endpoint),
+                        survives(store.scheme()),
+                        gateway.tls() == null && !bound.isLoopbackAddress()
+                                ? "Traffic is not encrypted: set --tls-cert and --tls-key.\n"
+                                : "");
+    }
+
+    private static String survives(Scheme scheme) {
+        return scheme.parity() == 0
+                ? "This set-up survives crashes and power cuts. With no parity, damage is detected but not repaired."
+                : "This set-up survives crashes, power cuts, and any %d of its node folders being corrupted or lost."
+                        .formatted(scheme.parity());
+    }
+}

@@ -1,0 +1,100 @@
+package io.tarn.cli;
+
+import io.tarn.cluster.DurableFiles;
+import io.tarn.gateway.auth.Credentials;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The root user's keys.
+ *
+ * @param shellLine gives the keys to an AWS client. It does not hold the secret, as it ends up in logs
+ */
+record RootKeys(Credentials credentials, String shellLine) {
+    private static final String ACCESS_VARIABLE = "TARN_ROOT_ACCESS_KEY";
+    private static final String SECRET_VARIABLE = "TARN_ROOT_SECRET_KEY";
+    private static final int SHORTEST_SECRET = 8;
+
+    private static final String FILE_NAME = "root-keys.sh";
+    private static final String HEADER = "# Tarn root keys, format ";
+    private static final String FORMAT = "1";
+
+    static Optional<RootKeys> fromEnvironment(Map<String, String> environment) {
+        String access = environment.getOrDefault(ACCESS_VARIABLE, "");
+        String secret = environment.getOrDefault(SECRET_VARIABLE, "");
+        if (access.isEmpty() && secret.isEmpty()) {
+            return Optional.empty();
+        }
+        if (access.isEmpty() || secret.isEmpty()) {
+            throw new IllegalArgumentException(
+                    "set both " + ACCESS_VARIABLE + " and " + SECRET_VARIABLE + ", or neither");
+        }
+        return Optional.of(new RootKeys(
+                checked(access, secret, ACCESS_VARIABLE + " and " + SECRET_VARIABLE),
+                "export AWS_ACCESS_KEY_ID=%s AWS_SECRET_ACCESS_KEY=\"$%s\""
+                        .formatted(Terminal.shellWord(access), SECRET_VARIABLE)));
+    }
+
+    /** Reads the keys of a data folder, or makes them. Only the server that has locked the folder may call this. */
+    static RootKeys inFolder(Path data) throws IOException {
+        Path file = data.resolve(FILE_NAME);
+        if (Files.notExists(file)) {
+            DurableFiles.write(file, newText().getBytes(StandardCharsets.US_ASCII));
+        }
+        List<String> lines = TextFiles.lines(file);
+        String format = field(lines, Pattern.quote(HEADER), file);
+        if (!format.equals(FORMAT)) {
+            throw new IOException("%s has format %s, but this release reads format %s".formatted(file, format, FORMAT));
+        }
+        String access = field(lines, "export AWS_ACCESS_KEY_ID=", file);
+        String secret = field(lines, "export AWS_SECRET_ACCESS_KEY=", file);
+        return new RootKeys(checked(access, secret, file.toString()), ". " + Terminal.shellWord(file.toString()));
+    }
+
+    private static String newText() {
+        return """
+                %s%s
+                export AWS_ACCESS_KEY_ID=TARN%s
+                export AWS_SECRET_ACCESS_KEY=%s
+                unset AWS_SESSION_TOKEN
+                """.formatted(HEADER, FORMAT, randomHex(8), randomHex(20));
+    }
+
+    private static String randomHex(int byteCount) {
+        byte[] bytes = new byte[byteCount];
+        new SecureRandom().nextBytes(bytes);
+        return HexFormat.of().withUpperCase().formatHex(bytes);
+    }
+
+    /** Takes only values that a shell reads the same way. */
+    private static String field(List<String> lines, String prefix, Path file) throws IOException {
+        Pattern line = Pattern.compile(prefix + "([\\w/+=.-]+)");
+        return lines.reversed().stream()
+                .map(line::matcher)
+                .filter(Matcher::matches)
+                .map(found -> found.group(1))
+                .findFirst()
+                .orElseThrow(() -> new IOException(file + " is damaged: delete it, and the next start makes new keys"));
+    }
+
+    private static Credentials checked(String access, String secret, String origin) {
+        if (secret.length() < SHORTEST_SECRET) {
+            throw new IllegalArgumentException(
+                    origin + ": a secret key has at least " + SHORTEST_SECRET + " characters");
+        }
+        try {
+            return new Credentials(access, secret);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(origin + ": " + e.getMessage(), e);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package io.tarn.cli;
+
+import io.tarn.ec.Scheme;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** The entry point. Exits with 2 for a mistake in the settings, and with 1 for any other failure. */
+@Command(
+        name = "tarn",
+        description = "An S3-compatible, erasure-coded object store for AI data.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Tarn.Version.class,
+        usageHelpWidth = 100,
+        sortOptions = false,
+        scope = ScopeType.INHERIT)
+public final class Tarn {
+    private Tarn() {}
+
+    public static void main(String[] args) {
+        PrintWriter out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
+        PrintWriter err = new PrintWriter(System.err, true, StandardCharsets.UTF_8);
+        System.exit(run(args, System.getenv(), out, err));
+    }
+
+    static int run(String[] args, Map<String, String> environment, PrintWriter out, PrintWriter err) {
+        Settings settings;
+        try {
+            settings = Settings.gather(commands(environment), args, environment);
+        } catch (IOException | IllegalArgumentException e) {
+            Failures.report(e, err);
+            return ExitCode.USAGE;
+        }
+        return commands(environment)
+                .setOut(out)
+                .setErr(err)
+                .setParameterExceptionHandler((e, _) -> refuse(e, settings, err))
+                .setExecutionExceptionHandler((e, _, _) -> {
+                    Failures.report(e, err);
+                    return e instanceof IllegalArgumentException ? ExitCode.USAGE : ExitCode.SOFTWARE;
+                })
+                .execute(settings.arguments());
+    }
+
+    static CommandLine commands(Map<String, String> environment) {
+        return new CommandLine(new Tarn())
+                .addSubcommand(new ServerCommand(environment))
+                .registerConverter(InetSocketAddress.class, Converters.explained(Converters::address))
+                .registerConverter(Path.class, Converters.explained(Converters::path))
+                .registerConverter(Scheme.class, Converters.explained(Scheme::parse))
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false);
+    }
+
+    private static int refuse(ParameterException e, Settings settings, PrintWriter err) {
+        String command = e.getCommandLine().getCommandSpec().qualifiedName();
+        String origin =
+                settings.originOf(e.getArgSpec()).map(where -> where + ": ").orElse("");
+        Failures.report(origin + e.getMessage() + " (see '" + command + " --help')", err);
+        return ExitCode.USAGE;
+    }
+
+    static final class Version implements IVersionProvider {
+        static String number() throws IOException {
+            try (InputStream text = Objects.requireNonNull(Tarn.class.getResourceAsStream("version.txt"))) {
+                return new String(text.readAllBytes(), StandardCharsets.UTF_8).strip();
+            }
+        }
+
+        @Override
+        public String[] getVersion() throws IOException {
+            return new String[] {"tarn " + number()};
+        }
+    }
+}
