@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -58,8 +59,11 @@ public final class Md5Lanes implements AutoCloseable {
 
     private void runTrial() {
         try {
+            ByteBuffer data = ByteBuffer.allocateDirect(TRIAL_BYTES);
+            long scalarNanos = Long.MAX_VALUE; // the best so far, so that a pause cannot hand the lanes a win
             for (int round = 0; round < TRIAL_ROUNDS && !lanesWin && !closed; round++) {
-                lanesWin = lanesBeatScalar();
+                scalarNanos = Math.min(scalarNanos, nanosToHash(data, Md5Lanes::hashOneByOne));
+                lanesWin = nanosToHash(data, VectorMd5::hash) < scalarNanos;
                 Thread.sleep(TRIAL_PAUSE);
             }
             LOG.debug("MD5 on vector lanes: {}", lanesWin);
@@ -70,16 +74,17 @@ public final class Md5Lanes implements AutoCloseable {
         }
     }
 
-    private static boolean lanesBeatScalar() {
-        ByteBuffer data = ByteBuffer.allocateDirect(TRIAL_BYTES);
-        List<Md5Job> jobs = Stream.generate(
-                        () -> new Md5Job(ScalarMd5.initialState(), data.slice().order(ByteOrder.LITTLE_ENDIAN)))
+    private static void hashOneByOne(List<Md5Job> jobs) {
+        jobs.forEach(job -> ScalarMd5.hash(job.state, job.data));
+    }
+
+    private static long nanosToHash(ByteBuffer data, Consumer<List<Md5Job>> hasher) {
+        List<Md5Job> jobs = Stream.generate(() -> data.slice().order(ByteOrder.LITTLE_ENDIAN))
                 .limit(VectorMd5.LANES)
+                .map(blocks -> new Md5Job(ScalarMd5.initialState(), blocks))
                 .toList();
         long start = System.nanoTime();
-        VectorMd5.hash(jobs);
-        long middle = System.nanoTime();
-        jobs.forEach(job -> ScalarMd5.hash(job.state, job.data.rewind()));
-        return middle - start < System.nanoTime() - middle;
+        hasher.accept(jobs);
+        return System.nanoTime() - start;
     }
 }
