@@ -28,11 +28,11 @@ import org.apache.ratis.util.TimeDuration;
 
 /** A Ratis server whose group has itself as the only member. One thread appends. */
 final class RaftGroupOfOne implements AutoCloseable {
-    private static final RaftGroupId GROUP = RaftGroupId.valueOf(new UUID(0x7461726eL, 1));
     private static final RaftPeerId SELF = RaftPeerId.valueOf("first");
     private static final long SEGMENT_BYTES = 8 << 20;
     private static final Duration APPEND_TIMEOUT = Duration.ofSeconds(10);
 
+    private final RaftGroupId group;
     private final RaftServer server;
     private final ClientId client = ClientId.randomId();
     private long calls;
@@ -40,11 +40,12 @@ final class RaftGroupOfOne implements AutoCloseable {
     private long bytesSincePurge = SEGMENT_BYTES;
 
     /** Returns once the whole log has been applied. */
-    RaftGroupOfOne(Path dir, DbStateMachine stateMachine) throws IOException {
+    RaftGroupOfOne(Path dir, UUID id, DbStateMachine stateMachine) throws IOException {
+        group = RaftGroupId.valueOf(id);
         server = RaftServer.newBuilder()
                 .setServerId(SELF)
                 .setGroup(RaftGroup.valueOf(
-                        GROUP, RaftPeer.newBuilder().setId(SELF).build()))
+                        group, RaftPeer.newBuilder().setId(SELF).build()))
                 .setProperties(properties(dir))
                 .setStateMachine(stateMachine)
                 .setOption(RaftStorage.StartupOption.RECOVER)
@@ -60,9 +61,15 @@ final class RaftGroupOfOne implements AutoCloseable {
         }
     }
 
+    /** The group that Ratis has a folder for, or else a new one. */
+    static UUID idIn(Path dir) {
+        String[] names = dir.toFile().list((_, name) -> name.matches("[0-9a-f-]{36}"));
+        return names == null || names.length == 0 ? UUID.randomUUID() : UUID.fromString(names[0]);
+    }
+
     /** Where Ratis keeps the segments and the vote. */
-    static Path segmentDir(Path dir) {
-        return dir.resolve(GROUP.getUuid().toString()).resolve("current");
+    static Path segmentDir(Path dir, UUID id) {
+        return dir.resolve(id.toString()).resolve("current");
     }
 
     /** Returns what the state machine made of the entry. If this throws, the entry may still be applied. */
@@ -70,7 +77,7 @@ final class RaftGroupOfOne implements AutoCloseable {
         RaftClientRequest request = RaftClientRequest.newBuilder()
                 .setClientId(client)
                 .setServerId(SELF)
-                .setGroupId(GROUP)
+                .setGroupId(group)
                 .setCallId(++calls)
                 .setType(RaftClientRequest.writeRequestType())
                 .setMessage(Message.valueOf(UnsafeByteOperations.unsafeWrap(entry)))
@@ -94,7 +101,7 @@ final class RaftGroupOfOne implements AutoCloseable {
         if (bytesSincePurge >= SEGMENT_BYTES / 2) {
             bytesSincePurge = 0;
             var _ = server.snapshotManagementAsync(
-                    SnapshotManagementRequest.newCreate(client, SELF, GROUP, ++calls, APPEND_TIMEOUT.toMillis(), 1));
+                    SnapshotManagementRequest.newCreate(client, SELF, group, ++calls, APPEND_TIMEOUT.toMillis(), 1));
         }
     }
 

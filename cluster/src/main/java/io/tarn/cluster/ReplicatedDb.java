@@ -13,6 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -43,7 +44,8 @@ public final class ReplicatedDb implements AutoCloseable {
         this.parts = parts;
         DurableFiles.createDirectories(dir);
         parts.push(lock(dir));
-        Path segments = RaftGroupOfOne.segmentDir(dir.resolve("log"));
+        UUID group = RaftGroupOfOne.idIn(dir.resolve("log"));
+        Path segments = RaftGroupOfOne.segmentDir(dir.resolve("log"), group);
         Path format = dir.resolve("format");
         boolean isNew = !Files.exists(format);
         if (!isNew) {
@@ -58,7 +60,7 @@ public final class ReplicatedDb implements AutoCloseable {
         db = new Database(dir.resolve("db"));
         parts.push(db);
         RaftGroupOfOne raft =
-                new RaftGroupOfOne(dir.resolve("log"), new DbStateMachine(db, rules, logFolder::syncIfChanged));
+                new RaftGroupOfOne(dir.resolve("log"), group, new DbStateMachine(db, rules, logFolder::syncIfChanged));
         parts.push(raft);
         parts.push(db::beginClosing);
         if (isNew) {

@@ -1,0 +1,178 @@
+package io.tarn.objects;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import com.google.protobuf.ByteString;
+import io.tarn.cluster.StoreException;
+import io.tarn.metadata.Namespace;
+import io.tarn.metadata.Recount;
+import io.tarn.metadata.proto.Checksum;
+import io.tarn.metadata.proto.Condition;
+import io.tarn.metadata.proto.Deletion;
+import io.tarn.metadata.proto.Header;
+import io.tarn.metadata.proto.StoredObject;
+import io.tarn.metadata.proto.Upload;
+import io.tarn.metadata.proto.UploadName;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+
+/** A real store that compacts any waste and deletes with no grace, so that a lost reference shows at once. */
+final class TestStore implements AutoCloseable {
+    static final Condition ALWAYS = Condition.getDefaultInstance();
+    static final Checksum NO_CHECKSUM = Checksum.getDefaultInstance();
+
+    private final StoreConfig config;
+    ObjectStore store;
+
+    TestStore(Path dir) {
+        this(StoreConfig.in(dir));
+    }
+
+    TestStore(StoreConfig config) {
+        this.config = config.with(new StoreConfig.Upkeep(4 << 20, Duration.ZERO, Duration.ZERO, 0));
+        open();
+    }
+
+    static ByteString random(long seed, int size) {
+        byte[] bytes = new byte[size];
+        new Random(seed).nextBytes(bytes);
+        return ByteString.copyFrom(bytes);
+    }
+
+    static ByteString text(String text) {
+        return ByteString.copyFrom(text, UTF_8);
+    }
+
+    static List<Header> inputs(String snapshots) {
+        return List.of(Header.newBuilder()
+                .setName("x-amz-meta-tarn-inputs")
+                .setValue(snapshots)
+                .build());
+    }
+
+    static StoreException refused(StoreException.Reason reason, Runnable call) {
+        StoreException refusal = catchThrowableOfType(StoreException.class, call::run);
+        assertThat(refusal).as("a refusal with %s", reason).isNotNull();
+        assertThat(refusal.reason()).as(refusal.getMessage()).isEqualTo(reason);
+        return refusal;
+    }
+
+    private void open() {
+        try {
+            store = ObjectStore.open(config);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    void restart() {
+        store.close();
+        open();
+    }
+
+    Namespace names() {
+        return store.namespace();
+    }
+
+    Recount recount() {
+        return new Recount(names());
+    }
+
+    /** Collects and compacts everything, then counts every reference again. */
+    void collect() {
+        store.settle();
+        recount().check();
+    }
+
+    StagedBlob stage(ByteString content) {
+        ByteBuffer rest = content.asReadOnlyByteBuffer();
+        return store.stage(
+                into -> {
+                    int count = Math.min(rest.remaining(), into.remaining());
+                    into.put(rest.slice(rest.position(), count));
+                    rest.position(rest.position() + count);
+                    return count == 0 ? -1 : count;
+                },
+                content.size());
+    }
+
+    void put(String bucket, String key, ByteString content) {
+        put(bucket, key, content, List.of(), ALWAYS);
+    }
+
+    void put(String bucket, String key, ByteString content, List<Header> headers, Condition condition) {
+        try (StagedBlob blob = stage(content)) {
+            blob.publishObject(bucket, key, headers, NO_CHECKSUM, condition);
+        }
+    }
+
+    void copy(String fromBucket, String fromKey, String bucket, String key) {
+        StoredObject source = names().keys().get(fromBucket, fromKey);
+        names().keys().copy(fromBucket, fromKey, source, bucket, key, source, ALWAYS);
+    }
+
+    void delete(String bucket, String key) {
+        names().keys().delete(bucket, List.of(Deletion.newBuilder().setKey(key).build()));
+    }
+
+    String snapshot(String name) {
+        return names().snapshots().create(name, "tester", "").getName();
+    }
+
+    UploadName startUpload(String bucket, String key, List<Header> headers) {
+        String id = names().uploads()
+                .start(
+                        bucket,
+                        Upload.newBuilder().setKey(key).addAllHeaders(headers).build());
+        return UploadName.newBuilder().setBucket(bucket).setKey(key).setId(id).build();
+    }
+
+    void putPart(UploadName upload, int number, ByteString content) {
+        try (StagedBlob blob = stage(content)) {
+            blob.publishPart(upload, number, NO_CHECKSUM);
+        }
+    }
+
+    /** Completes with the first parts, and leaves any others unused. */
+    StoredObject complete(UploadName upload, int partCount) {
+        return names().uploads()
+                .complete(
+                        upload,
+                        names().uploads().parts(upload, 0, partCount),
+                        text(upload.getId()),
+                        NO_CHECKSUM,
+                        ALWAYS);
+    }
+
+    ObjectReader open(String bucket, String key) {
+        return store.read(bucket, key, found -> new ByteRange(0, found.object().getSize()));
+    }
+
+    ByteString get(String bucket, String key) {
+        return drain(open(bucket, key));
+    }
+
+    static ByteString drain(ObjectReader reader) {
+        try (reader) {
+            List<ByteString> pieces = new ArrayList<>();
+            for (Chunk chunk = reader.next(); chunk != null; chunk = reader.next()) {
+                pieces.add(ByteString.copyFrom(chunk.bytes()));
+                chunk.close();
+            }
+            return ByteString.copyFrom(pieces);
+        }
+    }
+
+    @Override
+    public void close() {
+        store.close();
+    }
+}
