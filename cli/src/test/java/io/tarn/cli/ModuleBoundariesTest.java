@@ -1,0 +1,105 @@
+package io.tarn.cli;
+
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import io.tarn.cluster.DurableFiles;
+import io.tarn.cluster.StoreException;
+import io.tarn.ec.KernelKind;
+import io.tarn.ec.Scheme;
+import io.tarn.ec.VectorModule;
+import java.util.Arrays;
+import org.junit.jupiter.api.Test;
+
+/** Maven lets a module see everything below it. These rules say what it may use. */
+class ModuleBoundariesTest {
+    private static final JavaClasses TARN = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("io.tarn");
+
+    @Test
+    void everyClassIsInAModuleThatHasARule() {
+        classes()
+                .should()
+                .resideInAnyPackage(packages("ec", "cluster", "metadata", "placement", "objects", "gateway", "cli"))
+                .check(TARN);
+    }
+
+    @Test
+    void theBottomModulesStandAlone() {
+        mayUseOnly("ec", modules());
+        mayUseOnly("cluster", modules());
+    }
+
+    @Test
+    void theTwoManagersDoNotKnowEachOther() {
+        mayUseOnly("metadata", modules("cluster"));
+        mayUseOnly("placement", modules("cluster", "ec"));
+    }
+
+    @Test
+    void objectsChoosesACodeButComputesNoParity() {
+        mayUseOnly(
+                "objects",
+                modules("metadata", "placement", "cluster")
+                        .or(belongToAnyOf(Scheme.class, KernelKind.class, VectorModule.class)));
+    }
+
+    @Test
+    void theGatewayKnowsNamesButNotWhereBytesAre() {
+        mayUseOnly("gateway", modules("objects", "metadata").or(belongToAnyOf(StoreException.class)));
+    }
+
+    @Test
+    void theProgramOnlyWires() {
+        mayUseOnly(
+                "cli",
+                modules("gateway", "objects")
+                        .or(belongToAnyOf(Scheme.class, KernelKind.class, VectorModule.class))
+                        .or(belongToAnyOf(StoreException.class, DurableFiles.class)));
+    }
+
+    @Test
+    void thereIsNoHttpBelowTheGateway() {
+        onlyIn(modules("gateway", "cli"), "io.vertx..", "io.netty..", "java.net.http..", "com.sun.net.httpserver..");
+    }
+
+    @Test
+    void onlyClusterKnowsRatisAndRocksDb() {
+        onlyIn(modules("cluster"), "org.apache.ratis..", "org.rocksdb..");
+    }
+
+    private static void mayUseOnly(String module, DescribedPredicate<JavaClass> allowed) {
+        noClasses()
+                .that(modules(module))
+                .should()
+                .dependOnClassesThat(
+                        resideInAPackage("io.tarn..").and(not(modules(module))).and(not(allowed)))
+                .check(TARN);
+    }
+
+    private static void onlyIn(DescribedPredicate<JavaClass> users, String... libraries) {
+        noClasses()
+                .that(not(users))
+                .should()
+                .dependOnClassesThat(resideInAnyPackage(libraries))
+                .check(TARN);
+    }
+
+    private static DescribedPredicate<JavaClass> modules(String... names) {
+        return resideInAnyPackage(packages(names));
+    }
+
+    private static String[] packages(String... modules) {
+        return Arrays.stream(modules).map(name -> "io.tarn." + name + "..").toArray(String[]::new);
+    }
+}

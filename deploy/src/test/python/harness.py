@@ -1,0 +1,111 @@
+"""Runs `./tarn server` as a real process, with clients that know of no other endpoint."""
+
+import hashlib
+import os
+import re
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import ClientError
+
+ROOT = Path(__file__).resolve().parents[4]
+TARN = ROOT / "tarn"
+MIB = 1 << 20
+
+
+def wait_for(condition, what, seconds=60):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+def error_of(call, **arguments):
+    """The `Error` part of the reply to a boto3 call that must fail."""
+    try:
+        call(**arguments)
+    except ClientError as refusal:
+        return refusal.response["Error"]
+    raise AssertionError("the call succeeded")
+
+
+def digests(folder):
+    """The SHA-256 of each file below a folder, by relative path."""
+    found = {}
+    for path in folder.rglob("*"):
+        if path.is_file():
+            with path.open("rb") as file:
+                found[path.relative_to(folder)] = hashlib.file_digest(file, "sha256").hexdigest()
+    return found
+
+
+def run_tarn(*words, **environment):
+    """Runs a command that ends by itself."""
+    return subprocess.run([TARN, *words], env=os.environ | environment, capture_output=True, text=True, timeout=60)
+
+
+class Server:
+    """One data folder and the process on it. Each start takes a new port, so ask for new clients after it."""
+
+    def __init__(self, folder, *flags, data=None, certificate=None, **environment):
+        self.folder = folder
+        self.data = data or folder / "tarn-data"
+        self.flags = ["--data", data, *flags] if data else flags
+        self.certificate = certificate
+        self.environment = os.environ | {"TARN_LISTEN": "127.0.0.1:0"} | environment
+        self.log = folder / "server.log"
+        self.process = None
+
+    def start(self, command=None):
+        with self.log.open("wb") as log:
+            self.process = subprocess.Popen(
+                command or [TARN, "server", *self.flags], cwd=self.folder, env=self.environment,
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+        # The clients get their settings as a user's do: from the lines that the banner says to paste.
+        lines = wait_for(self._lines_to_paste, "the banner")
+        listing = subprocess.check_output(["bash", "-ec", lines + "env -0"], env=self.environment, text=True)
+        self.client_environment = dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
+        if self.certificate:
+            self.client_environment["AWS_CA_BUNDLE"] = str(self.certificate)
+        self.endpoint = self.client_environment["AWS_ENDPOINT_URL"]
+        return self
+
+    def _lines_to_paste(self):
+        assert self.process.poll() is None, self.output()
+        found = re.search(r"terminal:\n\n(.*\n)  aws s3 ls\n.*does not survive", self.output(), re.DOTALL)
+        return found and found[1]
+
+    def output(self):
+        return self.log.read_text()
+
+    def stop(self, how=signal.SIGTERM):
+        """Returns the exit status."""
+        self.process.send_signal(how)
+        return self.process.wait(timeout=60)
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+    def s3(self, secret=None, **config):
+        """A boto3 client. It does not retry, so that no failure is hidden."""
+        return boto3.client(
+            "s3", endpoint_url=self.endpoint, region_name="us-east-1",
+            aws_access_key_id=self.client_environment["AWS_ACCESS_KEY_ID"],
+            aws_secret_access_key=secret or self.client_environment["AWS_SECRET_ACCESS_KEY"],
+            verify=self.client_environment.get("AWS_CA_BUNDLE"),
+            config=Config(retries={"total_max_attempts": 1}, **config))
+
+    def aws(self, *words, check=True, stdin=None):
+        """Runs the AWS CLI, likewise with no retries, and returns what it printed."""
+        command = ["aws", *map(str, words)]
+        result = subprocess.run(
+            command, env=self.client_environment | {"AWS_MAX_ATTEMPTS": "1"}, input=stdin, capture_output=True)
+        assert not check or result.returncode == 0, f"{shlex.join(command)}\n{result.stderr.decode()[-2000:]}"
+        return result
