@@ -67,8 +67,8 @@ class GatewayTest {
     @Test
     void aTakenPortIsReportedInOneLine() {
         int port = tarn.endpoint().getPort();
-        assertThatThrownBy(() -> tarn.startAnother(
-                        new GatewayConfig(new InetSocketAddress("127.0.0.1", port), TestGateway.ROOT)))
+        assertThatThrownBy(() -> tarn.startAnother(new GatewayConfig(
+                        new InetSocketAddress(TestGateway.ANY_PORT.getAddress(), port), TestGateway.ROOT)))
                 .isInstanceOf(IOException.class)
                 .hasMessageMatching("cannot listen on 127.0.0.1 port " + port + ": .*in use.*");
     }
@@ -101,7 +101,7 @@ class GatewayTest {
     @Test
     void closingLetsARunningUploadFinish() throws Exception {
         Gateway gateway = Gateway.start(new GatewayConfig(TestGateway.ANY_PORT, TestGateway.ROOT), tarn.store());
-        InetSocketAddress server = new InetSocketAddress("127.0.0.1", gateway.port());
+        InetSocketAddress server = new InetSocketAddress(TestGateway.ANY_PORT.getAddress(), gateway.port());
         try (RawConnection idle = new RawConnection(server);
                 RawConnection busy = new RawConnection(server)) {
             idle.send(tarn.request("HEAD", "")).expect(200);

@@ -26,7 +26,6 @@ public final class Exchange {
     private static final int MAX_PIECES_IN_FLIGHT = 2;
 
     private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
-    private static final Runnable NOTHING = () -> {};
 
     private final HttpServerRequest request;
     private final HttpServerResponse response;
@@ -112,13 +111,13 @@ public final class Exchange {
 
     public void reply(int status) {
         this.status = status;
-        send(NO_BYTES, NOTHING, true);
+        send(NO_BYTES, () -> {}, true);
     }
 
     public void reply(int status, String contentType, ByteBuffer content) {
         header(HttpHeaders.CONTENT_TYPE, contentType);
         beginReply(status, content.remaining());
-        write(content, NOTHING);
+        write(content, () -> {});
     }
 
     /** Begins a reply whose body follows through {@link #write}, and which ends with its last byte. */

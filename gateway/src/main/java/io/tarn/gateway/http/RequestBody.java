@@ -23,7 +23,7 @@ final class RequestBody {
     private static final int MAX_QUEUED_BYTES = 2 * BATCH_BYTES;
 
     /** Past this in all bodies, each is allowed a single piece. */
-    private static final long MAX_READ_AHEAD_BYTES = 128 << 20;
+    private static final long MAX_READ_AHEAD_BYTES = 64 << 20;
 
     /** A tiny piece still holds on to a whole receive buffer, so each counts for this much more than its bytes. */
     private static final int PIECE_OVERHEAD_BYTES = 2048;

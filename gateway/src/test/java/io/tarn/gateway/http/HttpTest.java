@@ -143,6 +143,19 @@ class HttpTest {
     }
 
     @Test
+    void aRequestInAnUnknownVersionOfHttpLendsItsBodyToNoOther() throws IOException {
+        try (RawConnection connection = tarn.connect()) {
+            String next = tarn.request("PUT", "/k").body("right").head() + "right";
+            connection
+                    .write("PUT / HTTP/1.7\r\nContent-Length: 5\r\n\r\nwrong" + next)
+                    .read()
+                    .expect(501);
+            connection.awaitClose();
+        }
+        assertThat(tarn.get("/k").text()).isNotEqualTo("wrong");
+    }
+
+    @Test
     void brokenHttpChunkingIsAnIncompleteBody() {
         tarn.request("POST", "?delete")
                 .header("Transfer-Encoding", "chunked")

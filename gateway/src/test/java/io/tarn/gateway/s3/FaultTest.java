@@ -29,7 +29,7 @@ class FaultTest {
     void abandonedAndCorruptUploadsLeaveNoObjectAndNoBytes() throws Exception {
         // Closing a gateway waits for its requests, so this one tells when the abandoned upload has been given up.
         try (Gateway gateway = Gateway.start(new GatewayConfig(TestGateway.ANY_PORT, TestGateway.ROOT), tarn.store())) {
-            InetSocketAddress server = new InetSocketAddress("127.0.0.1", gateway.port());
+            InetSocketAddress server = new InetSocketAddress(TestGateway.ANY_PORT.getAddress(), gateway.port());
             try (RawConnection connection = new RawConnection(server)) {
                 connection
                         .write(tarn.request("PUT", "/k")

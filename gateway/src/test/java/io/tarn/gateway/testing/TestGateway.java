@@ -6,6 +6,7 @@ import io.tarn.gateway.auth.Credentials;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.StoreConfig;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
@@ -37,7 +38,7 @@ public final class TestGateway implements BeforeAllCallback, BeforeEachCallback,
     public static final Credentials ROOT = new Credentials("tarn-test", "tarn-test-secret");
     public static final AwsCredentialsProvider SDK_ROOT =
             StaticCredentialsProvider.create(AwsBasicCredentials.create(ROOT.accessKey(), ROOT.secretKey()));
-    public static final InetSocketAddress ANY_PORT = new InetSocketAddress("127.0.0.1", 0);
+    public static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
 
     /** Nothing is tidied until a test calls {@link ObjectStore#settle}, and then files go at once. */
     private static final StoreConfig.Upkeep UPKEEP =
