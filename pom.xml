@@ -13,6 +13,7 @@
     <module>cluster</module>
     <module>metadata</module>
     <module>placement</module>
+    <module>cache-tier</module>
     <module>objects</module>
     <module>gateway</module>
     <module>cli</module>

@@ -1,0 +1,24 @@
+package io.tarn.cache;
+
+/**
+ * Counts run from the opening of the cache. Hits and misses count calls of {@link CacheTier#read}.
+ *
+ * @param usedBytes disk in use, with checksums, indexes and space not yet reclaimed
+ * @param originBytes fetched from the back end, for misses, read-ahead and warming
+ * @param droppedWrites chunks that the policy wanted but the disk was too slow for
+ * @param diskErrors failed reads, writes and checksums
+ */
+public record CacheStats(
+        long sizeBytes,
+        long usedBytes,
+        long residentBytes,
+        long pinnedBytes,
+        long chunks,
+        long hits,
+        long misses,
+        long hitBytes,
+        long missBytes,
+        long originBytes,
+        long evictedChunks,
+        long droppedWrites,
+        long diskErrors) {}

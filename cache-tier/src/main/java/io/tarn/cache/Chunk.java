@@ -1,0 +1,28 @@
+package io.tarn.cache;
+
+import org.jspecify.annotations.Nullable;
+
+/** Names the unit of fetching and caching. Only a blob's last chunk is shorter than the full size. */
+record Chunk(long blob, int index, int length) {
+    long offset() {
+        return (long) index * ChunkFormat.CHUNK_BYTES;
+    }
+
+    /** Blob IDs and indexes are both consecutive, so they are mixed by SplitMix64's finaliser. */
+    long hash() {
+        long z = blob * 0x9E3779B97F4A7C15L + index;
+        z = (z ^ (z >>> 30)) * 0xBF58476D1CE4E5B9L;
+        z = (z ^ (z >>> 27)) * 0x94D049BB133111EBL;
+        return z ^ (z >>> 31);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Chunk that && blob == that.blob && index == that.index && length == that.length;
+    }
+
+    @Override
+    public int hashCode() {
+        return (int) hash();
+    }
+}
