@@ -18,7 +18,7 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParseResult;
 
 /**
- * Gives every flag of every command a variable and a key: {@code --tls-key}, else {@code TARN_TLS_KEY}, else {@code
+ * Gives every flag of a server command a variable and a key: {@code --tls-key}, else {@code TARN_TLS_KEY}, else {@code
  * tls-key} in the file that {@code --config} names. What it finds it adds to the command line, so that each value is
  * converted and checked in one way wherever it came from.
  */
@@ -40,7 +40,9 @@ final class Settings {
             given = given.subcommand();
         }
         Settings settings = new Settings(args);
-        if (!given.isUsageHelpRequested() && !given.isVersionHelpRequested()) {
+        // Not for admin commands: a stray TARN_FORCE or TARN_UNTIL could do what nobody can undo.
+        boolean configurable = given.commandSpec().findOption(CONFIG_FLAG) != null;
+        if (configurable && !given.isUsageHelpRequested() && !given.isVersionHelpRequested()) {
             settings.complete(given, environment);
         }
         return settings;

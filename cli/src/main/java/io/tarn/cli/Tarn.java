@@ -1,5 +1,6 @@
 package io.tarn.cli;
 
+import io.tarn.cli.client.AdminCommand;
 import io.tarn.ec.Scheme;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,8 +26,17 @@ import picocli.CommandLine.ScopeType;
         usageHelpWidth = 100,
         sortOptions = false,
         scope = ScopeType.INHERIT)
-public final class Tarn {
-    private Tarn() {}
+public final class Tarn implements AdminCommand.Program {
+    private final Map<String, String> environment;
+
+    private Tarn(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    @Override
+    public Map<String, String> environment() {
+        return environment;
+    }
 
     public static void main(String[] args) {
         PrintWriter out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
@@ -54,8 +64,9 @@ public final class Tarn {
     }
 
     static CommandLine commands(Map<String, String> environment) {
-        return new CommandLine(new Tarn())
+        return new CommandLine(new Tarn(environment))
                 .addSubcommand(new ServerCommand(environment))
+                .addSubcommand(new StatusCommand())
                 .registerConverter(InetSocketAddress.class, Converters.explained(Converters::address))
                 .registerConverter(Path.class, Converters.explained(Converters::path))
                 .registerConverter(Scheme.class, Converters.explained(Scheme::parse))

@@ -4,21 +4,23 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Keeps a user's text from acting on the terminal or shell that it is shown to. */
-final class Terminal {
-    private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
+public final class Terminal {
+    /** With the characters that end a line, or turn the direction of writing round. */
+    private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\x{2028}-\\x{202e}\\x{2066}-\\x{2069}]");
+
     private static final Pattern PLAIN_WORD = Pattern.compile("[\\w/.:+,@%-]+");
 
     private Terminal() {}
 
     /** One line, with control characters spelled out. */
-    static String printable(String text) {
+    public static String printable(String text) {
         return CONTROL.matcher(text)
                 .replaceAll(found -> Matcher.quoteReplacement(
                         "\\u%04x".formatted((int) found.group().charAt(0))));
     }
 
     /** One word that a shell reads back as this text. */
-    static String shellWord(String text) {
+    public static String shellWord(String text) {
         if (PLAIN_WORD.matcher(text).matches()) {
             return text;
         }

@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** Reads small files that people edit. */
-final class TextFiles {
+public final class TextFiles {
     // Far above any real settings file; stops a mistyped path from filling the heap.
     private static final int MAX_BYTES = 1 << 20;
 
@@ -18,6 +18,10 @@ final class TextFiles {
 
     /** Every line, without the blanks around it. */
     static List<String> lines(Path file) throws IOException {
+        return text(file).lines().map(String::strip).toList();
+    }
+
+    public static String text(Path file) throws IOException {
         if (Files.isDirectory(file)) {
             throw new IOException(file + " is a folder, not a file");
         }
@@ -30,7 +34,7 @@ final class TextFiles {
                     .newDecoder()
                     .decode(ByteBuffer.wrap(bytes))
                     .toString();
-            return text.replace("\uFEFF", "").lines().map(String::strip).toList();
+            return text.replace("\uFEFF", "");
         } catch (CharacterCodingException e) {
             throw new IOException(file + " is not UTF-8 text: save it as UTF-8", e);
         }

@@ -1,5 +1,6 @@
 package io.tarn.gateway;
 
+import io.tarn.gateway.admin.AdminApi;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.http.HttpServers;
 import io.tarn.gateway.http.PemIdentity;
@@ -27,7 +28,8 @@ public final class Gateway implements AutoCloseable {
         Router router = new Router(
                 new VirtualHosts(config.domains()),
                 new Authenticator(config.root(), InstantSource.system()),
-                new S3Api(store));
+                new S3Api(store),
+                new AdminApi(store, Failures::translate));
         HttpServers servers = new HttpServers(config.stallTimeout());
         try {
             return new Gateway(servers, servers.listen(config.listen(), identity, router::handle));

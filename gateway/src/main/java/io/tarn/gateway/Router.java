@@ -1,5 +1,6 @@
 package io.tarn.gateway;
 
+import io.tarn.gateway.admin.AdminApi;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.protocol.S3Exception;
@@ -20,19 +21,23 @@ final class Router {
     private final VirtualHosts hosts;
     private final Authenticator authenticator;
     private final S3Api s3;
+    private final AdminApi admin;
 
-    Router(VirtualHosts hosts, Authenticator authenticator, S3Api s3) {
+    Router(VirtualHosts hosts, Authenticator authenticator, S3Api s3, AdminApi admin) {
         this.hosts = hosts;
         this.authenticator = authenticator;
         this.s3 = s3;
+        this.admin = admin;
     }
 
     void handle(Exchange exchange) {
         String requestId =
                 HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
         exchange.header(REQUEST_ID, requestId);
+        S3Request request = null;
         try {
-            route(exchange);
+            request = parse(exchange);
+            route(request, exchange);
         } catch (RuntimeException failure) {
             S3Exception refusal = Failures.translate(failure);
             // The query stays out of the log, because a presigned one is a credential.
@@ -46,21 +51,29 @@ final class Router {
             }
             if (exchange.startOver()) {
                 exchange.header(REQUEST_ID, requestId);
-                refusal.toXml(exchange.rawPath(), requestId)
-                        .send(exchange, refusal.error().status());
+                if (request != null && AdminApi.owns(request)) {
+                    AdminApi.refuse(exchange, refusal);
+                } else {
+                    refusal.toXml(exchange.rawPath(), requestId)
+                            .send(exchange, refusal.error().status());
+                }
             }
         }
     }
 
-    private void route(Exchange exchange) {
+    private S3Request parse(Exchange exchange) {
         Throwable defect = exchange.defect();
         if (defect != null) {
             throw Failures.ofInvalidHttp(defect);
         }
-        S3Request request =
-                new S3Request(exchange.method(), exchange.rawPath(), exchange.rawQuery(), exchange.headers(), hosts);
+        return new S3Request(exchange.method(), exchange.rawPath(), exchange.rawQuery(), exchange.headers(), hosts);
+    }
+
+    private void route(S3Request request, Exchange exchange) {
         if (isHealthCheck(request)) {
             exchange.reply(200);
+        } else if (AdminApi.owns(request)) {
+            admin.handle(request, authenticator.authenticate(request), exchange);
         } else {
             s3.handle(request, authenticator.authenticate(request), exchange);
         }

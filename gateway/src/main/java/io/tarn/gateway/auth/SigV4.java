@@ -11,6 +11,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Verifies Signature Version 4, in a header or in a presigned URL. */
 final class SigV4 {
@@ -27,10 +29,9 @@ final class SigV4 {
         requireSigned(request, claim);
         KeyName name = new KeyName(secretKey, claim.scope());
         Hmac cached = signingKeys.get(name);
-        Hmac key = cached == null ? derive(name) : cached;
-        String canonical = canonicalRequest(request, claim);
-        String stringToSign = SigV4Claim.ALGORITHM + "\n" + claim.timestamp() + "\n" + claim.scope() + "\n"
-                + Digests.sha256Hex(canonical.getBytes(ISO_8859_1));
+        Hmac key = cached == null ? derive(secretKey, claim.scope()) : cached;
+        String canonical = canonicalRequest(request.method(), request.path(), request.query(), request::header, claim);
+        String stringToSign = stringToSign(claim, canonical);
         if (!Hmac.matches(Digests.hex(key.sign(stringToSign)), claim.signature())) {
             throw Hmac.mismatch(stringToSign).with("CanonicalRequest", canonical);
         }
@@ -59,19 +60,29 @@ final class SigV4 {
         }
     }
 
-    private static Hmac derive(KeyName name) {
-        Hmac key = new Hmac(HMAC, ("AWS4" + name.secretKey()).getBytes(UTF_8));
-        for (String step : name.scope().split("/", 4)) {
+    static String stringToSign(SigV4Claim claim, String canonicalRequest) {
+        return SigV4Claim.ALGORITHM + "\n" + claim.timestamp() + "\n" + claim.scope() + "\n"
+                + Digests.sha256Hex(canonicalRequest.getBytes(ISO_8859_1));
+    }
+
+    static Hmac derive(String secretKey, String scope) {
+        Hmac key = new Hmac(HMAC, ("AWS4" + secretKey).getBytes(UTF_8));
+        for (String step : scope.split("/", 4)) {
             key = new Hmac(HMAC, key.sign(step));
         }
         return key;
     }
 
-    private static String canonicalRequest(S3Request request, SigV4Claim claim) {
+    static String canonicalRequest(
+            String method,
+            String path,
+            Map<String, String> query,
+            Function<String, @Nullable String> headers,
+            SigV4Claim claim) {
         StringBuilder text = new StringBuilder(512);
-        text.append(request.method()).append('\n');
-        text.append(UriCodec.encodePath(request.path())).append('\n');
-        appendQuery(text, request.query());
+        text.append(method).append('\n');
+        text.append(UriCodec.encodePath(path)).append('\n');
+        appendQuery(text, query);
         text.append('\n');
         String previous = "";
         for (String name : claim.signedHeaders()) {
@@ -80,7 +91,7 @@ final class SigV4 {
                 throw S3Error.AccessDenied.because("Signed headers must be in lower case, in order, and named once.");
             }
             previous = name;
-            String value = request.header(name);
+            String value = headers.apply(name);
             text.append(name)
                     .append(':')
                     .append(value == null ? "" : withSingleSpaces(value))

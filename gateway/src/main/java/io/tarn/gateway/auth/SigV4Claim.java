@@ -31,7 +31,7 @@ record SigV4Claim(
 
     private static final long MAX_SKEW_SECONDS = 15 * 60;
     private static final long MAX_LIFETIME_SECONDS = 7 * 24 * 60 * 60;
-    private static final DateTimeFormatter TIMESTAMP =
+    static final DateTimeFormatter TIMESTAMP =
             DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
     static SigV4Claim fromHeader(S3Request request, String authorization, Instant now) {

@@ -127,6 +127,19 @@ public final class Exchange {
         header(HttpHeaders.CONTENT_LENGTH, Long.toString(contentLength));
     }
 
+    /** Begins a reply of unknown length, whose body follows through {@link #write} until {@link #endStream}. */
+    public void beginStream(int status, String contentType) {
+        this.status = status;
+        unsentBytes = Long.MAX_VALUE;
+        header(HttpHeaders.CONTENT_TYPE, contentType);
+        response.setChunked(true);
+    }
+
+    public void endStream() {
+        unsentBytes = 0;
+        write(NO_BYTES, NOTHING);
+    }
+
     /**
      * Sends a piece of the reply without copying it, waiting if the client is behind.
      *

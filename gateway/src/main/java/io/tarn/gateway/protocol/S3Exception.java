@@ -25,6 +25,10 @@ public final class S3Exception extends RuntimeException {
         return error;
     }
 
+    public String reason() {
+        return reason;
+    }
+
     /** Adds an element to the error document. */
     public S3Exception with(String element, Object value) {
         details.put(element, value.toString());

@@ -1,0 +1,68 @@
+package io.tarn.cli.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarn.gateway.admin.Json;
+import io.tarn.gateway.admin.JsonLines;
+import java.io.BufferedReader;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A long answer, read a line at a time. It ends well only at its summary: anything else is an IOException. */
+public final class Lines implements Closeable {
+    private final BufferedReader reader;
+    private Consumer<Json> progress = _ -> {};
+    private @Nullable Json summary;
+
+    Lines(InputStream answer) {
+        reader = new BufferedReader(new InputStreamReader(answer, UTF_8));
+    }
+
+    /** Progress lines go here, and are otherwise dropped. */
+    public Lines onProgress(Consumer<Json> listener) {
+        progress = listener;
+        return this;
+    }
+
+    /** The next line, or null once the summary has come. */
+    public @Nullable Json next() throws IOException {
+        while (summary == null) {
+            Json line = read();
+            switch (line.type()) {
+                case JsonLines.PROGRESS -> progress.accept(line);
+                case JsonLines.ERROR -> throw AdminClient.refusal(line);
+                case JsonLines.SUMMARY -> summary = line;
+                default -> {
+                    return line;
+                }
+            }
+        }
+        return null;
+    }
+
+    /** Hands over each line that is left, and returns the summary. */
+    public Json forEach(Consumer<Json> action) throws IOException {
+        for (Json line = next(); line != null; line = next()) {
+            action.accept(line);
+        }
+        return Objects.requireNonNull(summary);
+    }
+
+    private Json read() throws IOException {
+        try {
+            return Json.parse(Objects.requireNonNullElse(reader.readLine(), ""));
+        } catch (IOException | Json.Malformed e) {
+            throw AdminClient.cutShort(e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        reader.close();
+    }
+}

@@ -1,0 +1,52 @@
+package io.tarn.cli.client;
+
+import io.tarn.cli.Terminal;
+import io.tarn.gateway.admin.Json;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+
+/** Where a command's answers go: to standard output, as text that is safe for a terminal or as JSON. */
+public final class Output implements AutoCloseable {
+    private final PrintWriter out;
+    private final boolean json;
+    private final ProgressBar bar;
+
+    Output(PrintWriter out, PrintWriter err, boolean json) {
+        this.out = out;
+        this.json = json;
+        this.bar = ProgressBar.onStandardError(err);
+    }
+
+    /** Prints the answer with {@code --json}, and otherwise runs the action, which calls {@link #line}. */
+    public void show(Json answer, Runnable forPeople) {
+        if (json) {
+            line(answer.toString());
+        } else {
+            forPeople.run();
+        }
+    }
+
+    public void show(Json answer, String forPeople) {
+        line(json ? answer.toString() : forPeople);
+    }
+
+    public void line(String text) {
+        bar.erase();
+        out.println(Terminal.printable(text));
+        if (out.checkError()) {
+            throw new UncheckedIOException(
+                    new IOException("cannot write the output: it is closed, or its disk is full"));
+        }
+    }
+
+    /** Says on standard error how far the work is. Call it as often as you like. */
+    public void progress(String verb, long doneBytes, long totalBytes) {
+        bar.update(verb, doneBytes, totalBytes, System.nanoTime());
+    }
+
+    @Override
+    public void close() {
+        bar.erase();
+    }
+}

@@ -1,0 +1,56 @@
+package io.tarn.cli.client;
+
+import java.time.Duration;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Quantities as people read and write them. */
+public final class Units {
+    private static final String PREFIXES = "KMGTPE";
+    private static final Pattern INTERVAL = Pattern.compile("(\\d{1,9}) ?([smhd])");
+    private static final String TIME_UNITS = "smhd";
+    private static final long[] UNIT_SECONDS = {1, 60, 3600, 86_400};
+
+    private Units() {}
+
+    public static String bytes(long count) {
+        if (Math.abs(count) < 1024) {
+            return count + " B";
+        }
+        double value = count / 1024.0;
+        int prefix = 0;
+        // From here it would round up to 1024.0.
+        for (; Math.abs(value) >= 1023.95; prefix++) {
+            value /= 1024;
+        }
+        return String.format(Locale.ROOT, "%.1f %ciB", value, PREFIXES.charAt(prefix));
+    }
+
+    public static String count(long count) {
+        return String.format(Locale.ROOT, "%,d", count);
+    }
+
+    /** For a noun whose plural ends in s. */
+    public static String count(long count, String noun) {
+        return count(count) + " " + noun + (count == 1 ? "" : "s");
+    }
+
+    /** Such as {@code 30m}, in the largest unit that is exact. */
+    public static String interval(long seconds) {
+        int unit = UNIT_SECONDS.length - 1;
+        while (seconds % UNIT_SECONDS[unit] != 0) {
+            unit--;
+        }
+        return Long.toString(seconds / UNIT_SECONDS[unit]) + TIME_UNITS.charAt(unit);
+    }
+
+    public static Duration parseInterval(String text) {
+        Matcher parts = INTERVAL.matcher(text);
+        if (!parts.matches()) {
+            throw new IllegalArgumentException(
+                    "'" + text + "' is not an interval: write a whole number and s, m, h or d, such as 30m");
+        }
+        return Duration.ofSeconds(Long.parseLong(parts.group(1)) * UNIT_SECONDS[TIME_UNITS.indexOf(parts.group(2))]);
+    }
+}

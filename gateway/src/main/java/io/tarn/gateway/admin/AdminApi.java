@@ -1,0 +1,116 @@
+package io.tarn.gateway.admin;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarn.gateway.auth.Caller;
+import io.tarn.gateway.http.Exchange;
+import io.tarn.gateway.payload.ChecksumAlgorithm;
+import io.tarn.gateway.payload.Payload;
+import io.tarn.gateway.protocol.S3Error;
+import io.tarn.gateway.protocol.S3Exception;
+import io.tarn.gateway.protocol.S3Request;
+import io.tarn.objects.ObjectStore;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Checks each authenticated admin request, and gives it to the handler of its route. */
+public final class AdminApi {
+    public static final String PATH = "/_tarn/v1/";
+
+    private static final int MAX_REQUEST_BYTES = 1 << 20;
+    private static final Pattern SHA_256 = Pattern.compile("\\p{XDigit}{64}");
+
+    private final Map<String, Route> routes;
+    private final Function<RuntimeException, S3Exception> translator;
+
+    /** @param translator words a failure for the client */
+    public AdminApi(ObjectStore store, Function<RuntimeException, S3Exception> translator) {
+        this.routes = Routes.of(store).stream().collect(Collectors.toMap(Route::name, route -> route));
+        this.translator = translator;
+    }
+
+    public static boolean owns(S3Request request) {
+        return !request.isVirtualHosted() && request.path().startsWith(PATH);
+    }
+
+    public void handle(S3Request request, Caller caller, Exchange exchange) {
+        Route route = routeOf(request);
+        try {
+            Json arguments = readArguments(request, caller, exchange);
+            refuseUnknownFields(route, arguments);
+            switch (route.handler()) {
+                case Route.Single single -> reply(exchange, 200, single.answer(arguments, caller));
+                case Route.Streamed streamed -> stream(streamed, arguments, exchange);
+            }
+        } catch (Json.Malformed e) {
+            throw S3Error.InvalidArgument.because(String.valueOf(e.getMessage()));
+        }
+    }
+
+    public static void refuse(Exchange exchange, S3Exception refusal) {
+        reply(exchange, refusal.error().status(), describe(refusal));
+    }
+
+    private Route routeOf(S3Request request) {
+        String name = request.path().substring(PATH.length());
+        Route route = routes.get(name);
+        if (route == null) {
+            throw S3Exception.notImplemented("the admin call '" + name + "'");
+        }
+        if (!request.method().equals("POST")) {
+            throw S3Error.MethodNotAllowed.because("Every admin call is a POST.");
+        }
+        return route;
+    }
+
+    private static Json readArguments(S3Request request, Caller caller, Exchange exchange) {
+        // The body says what to do, so the signature must cover it. A presigned URL's would not.
+        String hash = request.header("x-amz-content-sha256");
+        if (!request.query().isEmpty() || hash == null || !SHA_256.matcher(hash).matches()) {
+            throw S3Error.InvalidRequest.because(
+                    "An admin call has no query, and is signed with its body's SHA-256 in x-amz-content-sha256.");
+        }
+        Payload payload = new Payload(request, caller, exchange::read, ChecksumAlgorithm.inHeaders(request));
+        if (payload.uploadSize() > MAX_REQUEST_BYTES) {
+            throw S3Error.MaxMessageLengthExceeded.because("An admin call's body may have at most 1 MiB.");
+        }
+        try {
+            return Json.parse(UTF_8.newDecoder()
+                    .decode(ByteBuffer.wrap(payload.readDocument()))
+                    .toString());
+        } catch (CharacterCodingException e) {
+            throw S3Error.InvalidArgument.because("The body is not UTF-8.");
+        }
+    }
+
+    private static void refuseUnknownFields(Route route, Json arguments) {
+        for (String name : arguments.names()) {
+            if (!route.fields().contains(name)) {
+                throw S3Error.InvalidArgument.because(
+                        "'" + name + "' is not a field of " + route.name() + ", which takes " + route.fields() + ".");
+            }
+        }
+    }
+
+    private void stream(Route.Streamed handler, Json arguments, Exchange exchange) {
+        JsonLines lines = JsonLines.open(exchange);
+        try {
+            lines.end(Json.line(JsonLines.SUMMARY).putAll(handler.answer(arguments, lines)));
+        } catch (RuntimeException failure) {
+            lines.fail(Json.line(JsonLines.ERROR).putAll(describe(translator.apply(failure))));
+            throw failure;
+        }
+    }
+
+    private static Json describe(S3Exception refusal) {
+        return new Json().put("code", refusal.error().name()).put("message", refusal.reason());
+    }
+
+    private static void reply(Exchange exchange, int status, Json answer) {
+        exchange.reply(status, "application/json", UTF_8.encode(answer + "\n"));
+    }
+}
