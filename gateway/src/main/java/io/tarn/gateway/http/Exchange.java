@@ -137,7 +137,7 @@ public final class Exchange {
 
     public void endStream() {
         unsentBytes = 0;
-        write(NO_BYTES, NOTHING);
+        write(NO_BYTES, () -> {});
     }
 
     /**
