@@ -1,6 +1,7 @@
 package io.tarn.cli;
 
 import io.tarn.cli.client.AdminCommand;
+import io.tarn.cli.versions.VersionCommands;
 import io.tarn.ec.Scheme;
 import java.io.IOException;
 import java.io.InputStream;
@@ -64,10 +65,11 @@ public final class Tarn implements AdminCommand.Program {
     }
 
     static CommandLine commands(Map<String, String> environment) {
-        return new CommandLine(new Tarn(environment))
+        CommandLine commands = new CommandLine(new Tarn(environment))
                 .addSubcommand(new ServerCommand(environment))
-                .addSubcommand(new StatusCommand())
-                .registerConverter(InetSocketAddress.class, Converters.explained(Converters::address))
+                .addSubcommand(new StatusCommand());
+        VersionCommands.all().forEach(commands::addSubcommand);
+        return commands.registerConverter(InetSocketAddress.class, Converters.explained(Converters::address))
                 .registerConverter(Path.class, Converters.explained(Converters::path))
                 .registerConverter(Scheme.class, Converters.explained(Scheme::parse))
                 .setCaseInsensitiveEnumValuesAllowed(true)

@@ -1,17 +1,25 @@
 package io.tarn.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarn.gateway.Gateway;
 import io.tarn.gateway.GatewayConfig;
 import io.tarn.gateway.admin.Json;
 import io.tarn.gateway.auth.Credentials;
+import io.tarn.metadata.proto.Checksum;
+import io.tarn.metadata.proto.Condition;
+import io.tarn.metadata.proto.Deletion;
+import io.tarn.metadata.proto.Header;
+import io.tarn.objects.ByteSource;
 import io.tarn.objects.ObjectStore;
+import io.tarn.objects.StagedBlob;
 import io.tarn.objects.StoreConfig;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -86,6 +94,32 @@ public final class TestTarn implements BeforeAllCallback, AfterAllCallback {
         String name = "bucket-" + ++bucketCount;
         store.namespace().buckets().create(name);
         return name;
+    }
+
+    /** Writes an object that cites these snapshots. */
+    public void put(String bucket, String key, String content, String... inputs) {
+        ByteBuffer rest = UTF_8.encode(content);
+        List<Header> headers = inputs.length == 0
+                ? List.of()
+                : List.of(Header.newBuilder()
+                        .setName("x-amz-meta-tarn-inputs")
+                        .setValue(String.join(",", inputs))
+                        .build());
+        ByteSource source = into -> {
+            int count = Math.min(into.remaining(), rest.remaining());
+            into.put(rest.slice(rest.position(), count));
+            rest.position(rest.position() + count);
+            return count;
+        };
+        try (StagedBlob blob = store.stage(source, rest.remaining())) {
+            blob.publishObject(bucket, key, headers, Checksum.getDefaultInstance(), Condition.getDefaultInstance());
+        }
+    }
+
+    public void delete(String bucket, String key) {
+        store.namespace()
+                .keys()
+                .delete(bucket, List.of(Deletion.newBuilder().setKey(key).build()));
     }
 
     /** The variables that commands run with: a copy, free to change. */

@@ -29,6 +29,15 @@ public final class Lines implements Closeable {
         return this;
     }
 
+    /** For answers whose progress lines count bytes. */
+    public Lines showProgress(Output out, String verb) {
+        return onProgress(line -> {
+            if (line.has("totalBytes")) {
+                out.progress(verb, line.number("doneBytes"), line.number("totalBytes"));
+            }
+        });
+    }
+
     /** The next line, or null once the summary has come. */
     public @Nullable Json next() throws IOException {
         while (summary == null) {
@@ -50,6 +59,11 @@ public final class Lines implements Closeable {
         for (Json line = next(); line != null; line = next()) {
             action.accept(line);
         }
+        return summary();
+    }
+
+    /** Known once {@link #next} has returned null. */
+    public Json summary() {
         return Objects.requireNonNull(summary);
     }
 

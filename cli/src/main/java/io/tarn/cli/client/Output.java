@@ -31,7 +31,7 @@ public final class Output implements AutoCloseable {
         line(json ? answer.toString() : forPeople);
     }
 
-    public void line(String text) {
+    public synchronized void line(String text) {
         bar.erase();
         out.println(Terminal.printable(text));
         if (out.checkError()) {
@@ -40,8 +40,8 @@ public final class Output implements AutoCloseable {
         }
     }
 
-    /** Says on standard error how far the work is. Call it as often as you like. */
-    public void progress(String verb, long doneBytes, long totalBytes) {
+    /** Says on standard error how far the work is. Any thread may call it, at any rate. */
+    public synchronized void progress(String verb, long doneBytes, long totalBytes) {
         bar.update(verb, doneBytes, totalBytes, System.nanoTime());
     }
 

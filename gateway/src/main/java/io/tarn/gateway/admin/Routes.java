@@ -1,6 +1,7 @@
 package io.tarn.gateway.admin;
 
 import static io.tarn.gateway.admin.Route.single;
+import static io.tarn.gateway.admin.Route.streamed;
 
 import io.tarn.objects.ObjectStore;
 import java.util.List;
@@ -10,6 +11,28 @@ final class Routes {
     private Routes() {}
 
     static List<Route> of(ObjectStore store) {
-        return List.of(single("status", "tarn:GetStatus", new StatusCalls(store)::status));
+        SnapshotCalls snapshots = new SnapshotCalls(store);
+        PinCalls pins = new PinCalls(store);
+        ScheduleCalls schedules = new ScheduleCalls(store);
+        HistoryCalls history = new HistoryCalls(store);
+        ProofCalls proof = new ProofCalls(store);
+        return List.of(
+                single("status", "tarn:GetStatus", new StatusCalls(store)::status),
+                single("create-snapshot", "tarn:CreateSnapshot", snapshots::create, "bucket", "snapshot", "message"),
+                single("delete-snapshot", "tarn:DeleteSnapshot", snapshots::delete, "snapshot", "force"),
+                streamed("list-snapshots", "tarn:ListSnapshots", snapshots::list, "bucket"),
+                single("clone", "tarn:Clone", snapshots::createClone, "source", "bucket"),
+                single("restore", "tarn:Restore", snapshots::restore, "bucket", "snapshot", "prefix"),
+                single("pin", "tarn:PinSnapshot", pins::pin, "snapshot", "reason", "until"),
+                single("release", "tarn:ReleasePin", pins::release, "snapshot", "pin", "reason"),
+                streamed("list-pins", "tarn:ListPins", pins::list, "name"),
+                single("set-schedule", "tarn:PutSchedule", schedules::set, "bucket", "everySeconds", "keep"),
+                single("remove-schedule", "tarn:DeleteSchedule", schedules::remove, "bucket"),
+                streamed("list-schedules", "tarn:ListSchedules", schedules::list),
+                streamed("diff", "tarn:Diff", history::diff, "from", "to", "prefix", "summaryOnly"),
+                streamed("lineage", "tarn:GetLineage", history::lineage, "name", "key"),
+                streamed("manifest", "tarn:GetManifest", proof::manifest, "snapshot"),
+                streamed("hash-snapshot", "tarn:VerifySnapshot", proof::hashSnapshot, "snapshot"),
+                single("public-key", "tarn:GetPublicKey", proof::publicKey));
     }
 }

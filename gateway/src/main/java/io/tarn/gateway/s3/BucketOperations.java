@@ -4,17 +4,19 @@ import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.XmlElement;
 import io.tarn.gateway.protocol.XmlWriter;
+import io.tarn.metadata.Names;
 import io.tarn.metadata.proto.Bucket;
 import io.tarn.objects.ObjectStore;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Making, finding and removing buckets. */
+/** Making, finding and removing buckets, snapshots and clones. */
 record BucketOperations(ObjectStore store) {
     /** Tarn has no regions and accepts any. When asked, it names the one that clients assume. */
     private static final String REGION = "us-east-1";
 
+    private static final String CLONE_TAG = "tarn:clone-of";
     private static final int MAX_PAGE_SIZE = 10_000;
 
     void listBuckets(Call call) {
@@ -43,12 +45,20 @@ record BucketOperations(ObjectStore store) {
 
     void createBucket(Call call) {
         byte[] configuration = call.payload().readDocument();
-        if (configuration.length > 0
-                && !tags(XmlElement.parse(configuration, "CreateBucketConfiguration"))
-                        .isEmpty()) {
-            throw S3Exception.notImplemented("bucket tags");
+        Map<String, String> tags = configuration.length == 0
+                ? Map.of()
+                : tags(XmlElement.parse(configuration, "CreateBucketConfiguration"));
+        String source = tags.get(CLONE_TAG);
+        if (tags.size() > (source == null ? 0 : 1)) {
+            throw S3Exception.notImplemented("bucket tags other than " + CLONE_TAG);
         }
-        store.namespace().buckets().create(call.bucket());
+        if (source != null) {
+            store.namespace().clones().create(source, call.bucket());
+        } else if (Names.isSnapshot(call.bucket())) {
+            store.namespace().snapshots().create(call.bucket(), call.caller().accessKey(), "");
+        } else {
+            store.namespace().buckets().create(call.bucket());
+        }
         call.exchange().header("Location", "/" + call.bucket());
         call.exchange().reply(200);
     }
@@ -79,7 +89,11 @@ record BucketOperations(ObjectStore store) {
     }
 
     void deleteBucket(Call call) {
-        store.namespace().buckets().delete(call.bucket());
+        if (Names.isSnapshot(call.bucket())) {
+            store.namespace().snapshots().delete(call.bucket(), false);
+        } else {
+            store.namespace().buckets().delete(call.bucket());
+        }
         call.exchange().reply(204);
     }
 }

@@ -18,6 +18,7 @@ public final class S3Api {
     private final MultipartUploads uploads;
     private final MultipartCompletion completion;
     private final MultipartListings uploadListings;
+    private final SnapshotWrites snapshotWrites;
 
     public S3Api(ObjectStore store) {
         buckets = new BucketOperations(store);
@@ -29,9 +30,11 @@ public final class S3Api {
         uploads = new MultipartUploads(store);
         completion = new MultipartCompletion(store);
         uploadListings = new MultipartListings(store);
+        snapshotWrites = new SnapshotWrites(store);
     }
 
     public void handle(S3Request request, Caller caller, Exchange exchange) {
+        snapshotWrites.refuse(request);
         Operation operation = Operation.of(request);
         KeyRules.check(request.key());
         MissingFeatures.refuse(request);

@@ -1,0 +1,118 @@
+package io.tarn.gateway.admin;
+
+import io.tarn.cluster.StoreException;
+import io.tarn.gateway.protocol.S3Error;
+import io.tarn.metadata.Keys;
+import io.tarn.metadata.Lineage;
+import io.tarn.metadata.proto.Origin;
+import io.tarn.metadata.proto.StoredObject;
+import io.tarn.objects.ObjectStore;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What changed, and what was made from what. */
+record HistoryCalls(ObjectStore store) {
+    Json diff(Json request, JsonLines lines) {
+        boolean listed = !request.flag("summaryOnly");
+        Map<String, Long> totals = new LinkedHashMap<>();
+        List.of("added", "changed", "removed", "sizeChange").forEach(name -> totals.put(name, 0L));
+        store.namespace()
+                .diffs()
+                .between(request.text("from"), request.text("to"), request.text("prefix", ""), change -> {
+                    StoredObject before = change.before();
+                    StoredObject after = change.after();
+                    String kind = before == null ? "added" : after == null ? "removed" : "changed";
+                    totals.merge(kind, 1L, Long::sum);
+                    totals.merge(
+                            "sizeChange",
+                            (after == null ? 0 : after.getSize()) - (before == null ? 0 : before.getSize()),
+                            Long::sum);
+                    lines.checkClient();
+                    if (listed) {
+                        lines.send(Json.line(kind)
+                                .put("key", change.key())
+                                .put("before", describe(before))
+                                .put("after", describe(after)));
+                    }
+                });
+        Json summary = new Json();
+        totals.forEach(summary::put);
+        return summary;
+    }
+
+    Json lineage(Json request, JsonLines lines) {
+        String name = request.text("name");
+        Lineage lineage = store.namespace().lineage();
+        AtomicLong uses = new AtomicLong();
+        Consumer<Lineage.Use> report = use -> {
+            uses.incrementAndGet();
+            lines.send(describe(use));
+        };
+        if (!request.has("key")) {
+            lineage.originsOf(name)
+                    .forEach(origin -> lines.send(Json.line("origin").putAll(describe(origin))));
+            lineage.usesOf(name, report);
+            return new Json().put("uses", uses.get());
+        }
+        String key = request.text("key");
+        boolean exists = sendInputs(name, key, lines);
+        lineage.usesOf(name, key, report);
+        if (!exists && uses.get() == 0) {
+            throw S3Error.NoSuchKey.because(name + " has no key '" + key + "', and nothing was made from one.");
+        }
+        return new Json().put("uses", uses.get()).put("exists", exists);
+    }
+
+    /** Returns false if there is no such object. A deleted key may still have been used. */
+    private boolean sendInputs(String name, String key, JsonLines lines) {
+        try {
+            for (Lineage.Input input : store.namespace().lineage().inputsOf(name, key)) {
+                lines.send(Json.line("input")
+                        .put("snapshot", input.snapshot())
+                        .put("deleted", input.deleted())
+                        .put(
+                                "origins",
+                                input.origins().stream()
+                                        .map(HistoryCalls::describe)
+                                        .toList()));
+            }
+            return true;
+        } catch (StoreException e) {
+            if (e.reason() != StoreException.Reason.NO_SUCH_KEY) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    private static @Nullable Json describe(@Nullable StoredObject object) {
+        return object == null ? null : new Json().put("size", object.getSize()).put("etag", Keys.etag(object));
+    }
+
+    private static Json describe(Lineage.Use use) {
+        String version = switch (use.keyState()) {
+            case null -> null;
+            case SAME -> "same";
+            case OTHER_VERSION -> "other";
+            case UNKNOWN -> "unknown";
+        };
+        return Json.line("use")
+                .put("bucket", use.bucket())
+                .put("key", use.key())
+                .put("snapshot", use.input())
+                .put("version", version);
+    }
+
+    private static Json describe(Origin origin) {
+        return new Json()
+                .put("how", origin.getRestore() ? "restored" : "cloned")
+                .put("bucket", origin.getBucket())
+                .put("prefix", origin.getPrefix())
+                .put("source", origin.getSource())
+                .put("at", Times.of(origin.getAtMillis()));
+    }
+}

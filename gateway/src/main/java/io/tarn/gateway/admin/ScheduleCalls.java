@@ -1,0 +1,35 @@
+package io.tarn.gateway.admin;
+
+import io.tarn.gateway.auth.Caller;
+import io.tarn.metadata.proto.Schedule;
+import io.tarn.objects.ObjectStore;
+import java.time.Duration;
+import java.util.List;
+
+/** Snapshots by the clock. */
+record ScheduleCalls(ObjectStore store) {
+    Json set(Json request, Caller caller) {
+        Duration interval = Duration.ofSeconds(request.number("everySeconds"));
+        int keep = Math.clamp(request.number("keep"), 0, Integer.MAX_VALUE);
+        store.namespace().schedules().set(request.text("bucket"), interval, keep, caller.accessKey());
+        return request;
+    }
+
+    Json remove(Json request, Caller caller) {
+        store.namespace().schedules().remove(request.text("bucket"));
+        return request;
+    }
+
+    Json list(Json request, JsonLines lines) {
+        List<Schedule> schedules = store.namespace().schedules().list();
+        for (Schedule schedule : schedules) {
+            lines.send(Json.line("schedule")
+                    .put("bucket", schedule.getBucket())
+                    .put("everySeconds", schedule.getIntervalMillis() / 1000)
+                    .put("keep", schedule.getKeep())
+                    .put("creator", schedule.getCreator())
+                    .put("due", Times.of(Math.max(schedule.getDueMillis(), System.currentTimeMillis()))));
+        }
+        return new Json().put("schedules", schedules.size());
+    }
+}

@@ -1,0 +1,30 @@
+package io.tarn.gateway.manifest;
+
+import com.google.protobuf.ByteString;
+import java.security.SecureRandom;
+import org.bouncycastle.math.ec.rfc8032.Ed25519;
+
+/** A store's private Ed25519 key. It signs manifests, and nothing else. */
+public final class SigningKey {
+    private final byte[] seed;
+
+    public SigningKey(ByteString seed) {
+        this.seed = seed.toByteArray();
+    }
+
+    public static ByteString newSeed() {
+        byte[] seed = new byte[Ed25519.SECRET_KEY_SIZE];
+        Ed25519.generatePrivateKey(new SecureRandom(), seed);
+        return ByteString.copyFrom(seed);
+    }
+
+    public SignerKey publicKey() {
+        return SignerKey.of(seed);
+    }
+
+    byte[] sign(byte[] message) {
+        byte[] signature = new byte[Ed25519.SIGNATURE_SIZE];
+        Ed25519.sign(seed, 0, message, 0, message.length, signature, 0);
+        return signature;
+    }
+}
