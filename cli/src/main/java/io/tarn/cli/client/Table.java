@@ -10,7 +10,7 @@ public final class Table {
     private final List<List<String>> rows = new ArrayList<>();
     private final String ifEmpty;
 
-    /** @param ifEmpty what to say in place of a table with no rows */
+    /** With no rows, the table is only the sentence {@code ifEmpty}. */
     public Table(String ifEmpty, String... headings) {
         this.ifEmpty = ifEmpty;
         add(List.of(headings));

@@ -27,7 +27,7 @@ public final class AdminApi {
     private final Map<String, Route> routes;
     private final Function<RuntimeException, S3Exception> translator;
 
-    /** @param translator words a failure for the client */
+    /** The translator words a failure for the client. */
     public AdminApi(ObjectStore store, Function<RuntimeException, S3Exception> translator) {
         this.routes = Routes.of(store).stream().collect(Collectors.toMap(Route::name, route -> route));
         this.translator = translator;

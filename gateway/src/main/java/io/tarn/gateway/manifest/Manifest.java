@@ -27,7 +27,7 @@ public record Manifest(Header header, long objects, long bytes, String root, Sig
 
     public record Header(String snapshot, String snapshotId, String created, String store) {}
 
-    /** @param sha256 in lower-case hex */
+    /** The digest is in lower-case hex. */
     public record Entry(String key, long size, String sha256) {}
 
     /** The bytes that stand for a line in the root and under the signature, however the file ends its lines. */

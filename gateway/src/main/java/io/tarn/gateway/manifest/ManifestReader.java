@@ -45,7 +45,7 @@ public final class ManifestReader {
     private long objects;
     private long bytes;
 
-    /** @param name what errors call the file */
+    /** Reads the header. The name is what errors call the file. */
     public ManifestReader(InputStream in, String name) throws IOException {
         this.text = new InputStreamReader(in, UTF_8.newDecoder());
         this.name = name;
