@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.OptionalLong;
 
 /**
+ * Where the cache lives and how much it may take.
+ *
  * @param sizeBytes the most disk to use in all folders together; if empty, a tenth of their free space
  * @param memoryBytes the most heap for copies of cached chunks; may be zero
  */

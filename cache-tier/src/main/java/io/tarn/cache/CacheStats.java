@@ -4,6 +4,7 @@ package io.tarn.cache;
  * Counts run from the opening of the cache. Hits and misses count calls of {@link CacheTier#read}.
  *
  * @param usedBytes disk in use, with checksums, indexes and space not yet reclaimed
+ * @param pinnedBytes with checksums and index records
  * @param originBytes fetched from the back end, for misses, read-ahead and warming
  * @param droppedWrites chunks that the policy wanted but the disk was too slow for
  * @param diskErrors failed reads, writes and checksums

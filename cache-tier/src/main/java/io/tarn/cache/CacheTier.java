@@ -65,10 +65,9 @@ public final class CacheTier implements AutoCloseable {
         }
         CacheTier cache = new CacheTier(config, storeId, folders, faults);
         cache.writer
-                .submit(Writer.succeeding(() -> cache.files.restore(cache.log)))
+                .restore()
                 .copy()
-                .completeOnTimeout(false, LOAD_WAIT_MILLIS, TimeUnit.MILLISECONDS)
-                .exceptionally(_ -> false)
+                .completeOnTimeout(null, LOAD_WAIT_MILLIS, TimeUnit.MILLISECONDS)
                 .join();
         return cache;
     }

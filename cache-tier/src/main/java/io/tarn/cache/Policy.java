@@ -47,7 +47,10 @@ final class Policy {
         int use = table.use(entry);
         long now = cohorts.now();
         long tick = Use.tick(use, now);
-        if (use != Use.ABSENT && tick != now && table.swapUse(entry, use, Use.again(use, now))) {
+        if (use == Use.ABSENT || tick == now) return;
+        // Otherwise a job's reads would make an old warm-up's chunks look like a new one's.
+        int kept = isBeingWarmed(use, tick) ? use : use & ~Use.WARMED;
+        if (table.swapUse(entry, use, Use.again(kept, now))) {
             cohorts.residentHit(tick, chunk, blobBytes);
             cohorts.addResidents(tick, -1);
             cohorts.addResidents(now, 1);
@@ -84,12 +87,13 @@ final class Policy {
         if (use == Use.ABSENT) return REMOVED;
         long now = cohorts.now();
         long tick = Use.tick(use, now);
-        if (Use.isPinned(use)) return HIGHEST;
-        if ((use & Use.WARMED) != 0) {
-            Long since = warmingSince.peek();
-            if (since != null && tick >= since) return HIGHEST;
-        }
+        if (Use.isPinned(use) || isBeingWarmed(use, tick)) return HIGHEST;
         return cohorts.isStale(tick) ? STALE : NEVER_READ + Use.reads(use, now);
+    }
+
+    private boolean isBeingWarmed(int use, long tick) {
+        Long since = (use & Use.WARMED) == 0 ? null : warmingSince.peek();
+        return since != null && tick >= since;
     }
 
     /** Until the returned action is run, chunks warmed from now on are not evicted. */

@@ -182,7 +182,9 @@ final class SegmentFiles implements Medium, AutoCloseable {
     public boolean append(int segment, Chunk chunk, byte[] stored, State state) {
         Open to = open;
         if (to == null) return false;
-        if (!faults.attempt("write", () -> write(to.data, ByteBuffer.wrap(stored)))) {
+        ByteBuffer bytes = ByteBuffer.wrap(stored);
+        if (!faults.attempt("write", () -> write(to.data, bytes))) {
+            faults.attempt("undo a write", () -> to.data.truncate(to.data.size() - bytes.position()));
             giveUp(to);
             return false;
         }

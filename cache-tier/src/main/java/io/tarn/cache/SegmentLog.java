@@ -110,7 +110,7 @@ final class SegmentLog {
     }
 
     private boolean makeRoom(Candidate candidate) {
-        long needed = Segment.footprint(candidate.chunk().length()) + Segment.OVERHEAD_BYTES;
+        int needed = Segment.footprint(candidate.chunk().length()) + Segment.OVERHEAD_BYTES;
         boolean demanded = candidate.claim() == Policy.HIGHEST;
         boolean checkBar = refusedBytes.get() >= segmentBytes / 4;
         while (medium.spareBytes() >= 0) {

@@ -53,7 +53,9 @@ final class Victims {
             long freed = segment.diskBytes() - Segment.OVERHEAD_BYTES - bytes[Policy.HIGHEST];
             Victim victim = new Victim(segment, Policy.HIGHEST - 1, freed);
             if (freed > 0 && victim.isBetterThan(best)) best = victim;
+            if (2 * freed > segment.dataBytes) break;
         }
+        if (best != null) hand = best.segment.id; // Its neighbours are likely to be like it.
         return best;
     }
 

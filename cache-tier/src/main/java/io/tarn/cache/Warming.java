@@ -26,6 +26,9 @@ public final class Warming implements AutoCloseable {
     private final Runnable endProtection;
     private final AtomicBoolean closed = new AtomicBoolean();
 
+    /** Once room has run out, nothing more is fetched or searched for, so the rest of a dataset fails quickly. */
+    private volatile boolean full;
+
     Warming(ChunkTable table, Policy policy, SegmentLog log, Writer writer, Fetches fetches, boolean pin) {
         this.table = table;
         this.policy = policy;
@@ -50,7 +53,9 @@ public final class Warming implements AutoCloseable {
             });
         }
         if (cached) return Result.CACHED;
-        return exceedsPins(blob) ? Result.TOO_MANY_PINS : Result.NO_ROOM;
+        if (exceedsPins(blob)) return Result.TOO_MANY_PINS;
+        full = true;
+        return Result.NO_ROOM;
     }
 
     /** The next chunk is fetched while the last is written. */
@@ -70,6 +75,7 @@ public final class Warming implements AutoCloseable {
         if (inTable && writer.submit(() -> log.refresh(chunk, flags)).join()) {
             return CompletableFuture.completedFuture(true);
         }
+        if (full) return CompletableFuture.completedFuture(false);
         byte[] stored = writer.queued(chunk);
         while (stored == null) stored = fetches.read(chunk, 0, chunk.length(), origin, true, _ -> {});
         return writer.put(policy.demand(chunk, flags), stored);

@@ -1,6 +1,7 @@
 package io.tarn.cache;
 
 import io.tarn.cache.Policy.Candidate;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -10,13 +11,26 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The one thread that changes the cache, and the bounded queue before it. Queued chunks can already be read. */
+/**
+ * The one thread that changes the cache, and the bounded queue before it. Queued chunks can already be read.
+ *
+ * <p>The writer falls behind for one of two reasons. If it waits for the disk, the queue fills and then chunks are
+ * dropped, so that no reader waits for a disk. If it only lacks a core, because readers have them all, they step aside:
+ * dropping would lose most of a first epoch on a small machine. Linux tells the two apart; elsewhere nobody waits.
+ */
 final class Writer implements AutoCloseable {
     /** Rides out the cleaning of a segment, or a pause of the disk, at the speed of a first epoch. */
     private static final int QUEUE_BYTES = 48 << 20;
+
+    /** Past this backlog readers step aside. A short queue is also cheap for the garbage collector. */
+    private static final int BACKLOG_BYTES = 8 << 20;
+
+    private static final Duration PAUSE = Duration.ofMillis(4);
+    private static final int MOST_PAUSES = 50;
 
     /** The heap that a queued task takes beside its chunk. */
     private static final int TASK_BYTES = 256;
@@ -36,6 +50,8 @@ final class Writer implements AutoCloseable {
             queue,
             Thread.ofPlatform().name("cache-writer").daemon().factory());
 
+    private volatile @Nullable ThreadActivity activity;
+
     Writer(SegmentLog log, SegmentFiles files, Faults faults) {
         this.log = log;
         this.files = files;
@@ -49,12 +65,18 @@ final class Writer implements AutoCloseable {
 
     /** Queues the chunk unless the disk is too far behind. */
     boolean offer(Candidate candidate, byte[] stored) {
+        for (int pauses = 0; pauses < MOST_PAUSES && lacksACore(); pauses++) LockSupport.parkNanos(PAUSE.toNanos());
         if (!room.tryAcquire(TASK_BYTES + stored.length)) {
             dropped.increment();
             return false;
         }
         var _ = admit(candidate, stored);
         return true;
+    }
+
+    private boolean lacksACore() {
+        ThreadActivity known = activity;
+        return QUEUE_BYTES - room.availablePermits() > BACKLOG_BYTES && known != null && !known.mayWaitForDisk();
     }
 
     /** Waits for room in the queue. The result says whether the chunk was cached. */
@@ -69,7 +91,7 @@ final class Writer implements AutoCloseable {
             try {
                 return log.admit(candidate, stored);
             } finally {
-                queued.remove(candidate.chunk());
+                queued.remove(candidate.chunk(), stored);
             }
         });
     }
@@ -86,6 +108,20 @@ final class Writer implements AutoCloseable {
         return start(TASK_BYTES, change);
     }
 
+    /** Loads the index. Readers do not step aside for that, which may take many seconds. */
+    CompletableFuture<Void> restore() {
+        return CompletableFuture.runAsync(
+                () -> {
+                    try {
+                        files.restore(log);
+                    } catch (RuntimeException e) {
+                        faults.report("cannot load its index", e);
+                    }
+                    activity = new ThreadActivity();
+                },
+                thread);
+    }
+
     /** Runs the change after all that are queued, and returns when it and they would outlive the process. */
     void run(Runnable change) {
         submit(succeeding(() -> {
@@ -95,7 +131,7 @@ final class Writer implements AutoCloseable {
                 .join();
     }
 
-    static BooleanSupplier succeeding(Runnable change) {
+    private static BooleanSupplier succeeding(Runnable change) {
         return () -> {
             change.run();
             return true;
