@@ -108,3 +108,16 @@ def test_kill_under_load_loses_nothing_acknowledged(new_server):
     assert stored >= set(acknowledged)
     for key in stored:  # one that was cut off may be there too, but only whole
         assert s3.get_object(Bucket="load", Key=key)["Body"].read() == body(key), key
+
+
+def test_a_narrower_scheme_leaves_older_objects_their_parity(new_server):
+    body = random.Random(3).randbytes(20 * MIB)
+    server = new_server(TARN_SCHEME="rs-6-3").start()
+    server.s3().create_bucket(Bucket="wide")
+    server.s3().put_object(Bucket="wide", Key="k", Body=body)
+    server.stop()
+
+    for node in "12":
+        shutil.rmtree(server.data / "nodes" / node)
+    server.environment["TARN_SCHEME"] = "rs-4-2"
+    assert server.start().s3().get_object(Bucket="wide", Key="k")["Body"].read() == body

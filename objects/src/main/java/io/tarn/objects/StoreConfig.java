@@ -2,6 +2,7 @@ package io.tarn.objects;
 
 import io.tarn.ec.KernelKind;
 import io.tarn.ec.Scheme;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -44,9 +45,16 @@ public record StoreConfig(Path dir, Scheme scheme, KernelKind kernel, long memor
         return dir.resolve("metadata").resolve(manager);
     }
 
+    /** Enough for the scheme, and all that a wider scheme made before: they still hold shards. */
     List<Path> nodeDirs() {
-        return IntStream.rangeClosed(1, Math.max(FEWEST_NODES, scheme.shards()))
-                .mapToObj(number -> dir.resolve("nodes").resolve(Integer.toString(number)))
-                .toList();
+        int count = Scheme.MAX_DATA + Scheme.MAX_PARITY;
+        while (count > Math.max(FEWEST_NODES, scheme.shards()) && !Files.exists(nodeDir(count))) {
+            count--;
+        }
+        return IntStream.rangeClosed(1, count).mapToObj(this::nodeDir).toList();
+    }
+
+    private Path nodeDir(int number) {
+        return dir.resolve("nodes").resolve(Integer.toString(number));
     }
 }
