@@ -70,10 +70,18 @@ def test_taken_port_is_refused(tmp_path):
         assert_refused(run_tarn("server", "--data", tmp_path, "--listen", f"127.0.0.1:{port}"), f"{port}.*in use")
 
 
+def test_unusable_tls_files_are_refused(tmp_path):
+    server = ["server", "--data", tmp_path / "data", "--listen", "127.0.0.1:0"]
+    pem = tmp_path / "my.pem"
+    assert_refused(run_tarn(*server, "--tls-cert", pem, "--tls-key", pem), "cannot read.*my.pem")
+    pem.write_text("not PEM")
+    assert_refused(run_tarn(*server, "--tls-cert", pem, "--tls-key", pem), "cannot use.*my.pem")
+
+
 def test_unknown_formats_are_refused_by_name(new_server):
     server = new_server().start()
     server.stop()
-    for name in ["root-keys.sh", "metadata/namespace/format", "metadata/containers/format"]:
+    for name in ["root-keys.sh", "metadata/namespace/format", "metadata/containers/format", "nodes/2/identity"]:
         file = server.data / name
         known = file.read_text()
         file.write_text(known.replace("1", "77", 1))

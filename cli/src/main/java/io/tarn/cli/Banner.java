@@ -45,8 +45,8 @@ final class Banner {
 
     private static String survives(Scheme scheme) {
         return scheme.parity() == 0
-                ? "This set-up survives crashes and power cuts. With no parity, damage is detected but not repaired."
-                : "This set-up survives crashes, power cuts, and any %d of its node folders being corrupted or lost."
+                ? "What this server writes survives crashes and power cuts, but no damage: it has no parity."
+                : "What this server writes survives crashes, power cuts, and any %d of its node folders corrupted or lost."
                         .formatted(scheme.parity());
     }
 }

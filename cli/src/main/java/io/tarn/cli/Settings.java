@@ -28,18 +28,24 @@ final class Settings {
     private final List<String> arguments;
     private final Map<String, String> originsByFlag = new HashMap<>();
 
-    private Settings(String[] args) {
+    // Straight after the command's name, where an added flag cannot be taken for the value of a typed one.
+    private int nextPlace;
+
+    private Settings(String[] args, int commandWords) {
         arguments = new ArrayList<>(Arrays.asList(args));
+        nextPlace = commandWords;
     }
 
     /** @param commands used up by a trial parse, whose errors are left for the real one to report */
     static Settings gather(CommandLine commands, String[] args, Map<String, String> environment) throws IOException {
         tolerateErrors(commands);
         ParseResult given = commands.parseArgs(args);
+        int commandWords = 0;
         while (given.hasSubcommand()) {
             given = given.subcommand();
+            commandWords++;
         }
-        Settings settings = new Settings(args);
+        Settings settings = new Settings(args, commandWords);
         // Not for admin commands: a stray TARN_FORCE or TARN_UNTIL could do what nobody can undo.
         boolean configurable = given.commandSpec().findOption(CONFIG_FLAG) != null;
         if (configurable && !given.isUsageHelpRequested() && !given.isVersionHelpRequested()) {
@@ -76,8 +82,7 @@ final class Settings {
 
     private void add(Entry entry) {
         String flag = "--" + entry.key();
-        int endOfFlags = arguments.indexOf("--");
-        arguments.add(endOfFlags < 0 ? arguments.size() : endOfFlags, flag + "=" + entry.value());
+        arguments.add(nextPlace++, flag + "=" + entry.value());
         originsByFlag.merge(flag, entry.origin(), (a, b) -> a.equals(b) ? a : a + " or " + b);
     }
 

@@ -31,7 +31,7 @@ class SettingsTest {
                 "TARN_KERNEL", "",
                 "TARN_NOT_A_FLAG", "x");
         assertThat(gather(environment, "server", "--scheme=rs-3-3"))
-                .containsExactly("server", "--scheme=rs-3-3", "--listen=variable:2", "--kernel=jerasure");
+                .containsExactly("server", "--listen=variable:2", "--kernel=jerasure", "--scheme=rs-3-3");
     }
 
     @Test
@@ -92,7 +92,7 @@ class SettingsTest {
     private List<String> fromFile(String text) throws IOException {
         List<String> arguments =
                 gather(Map.of(), "server", "--config", write(text).toString());
-        return arguments.subList(3, arguments.size());
+        return arguments.subList(1, arguments.size() - 2);
     }
 
     private Path write(String text) throws IOException {

@@ -38,6 +38,7 @@ class TarnTest {
             server --data a --data b       |                            | not supported yet
             server --tls-key k.pem         |                            | both --tls-cert and --tls-key
             server --domain http://a.b     |                            | bare host name
+            server --config                |                            | Missing required parameter
             server --config missing.conf   |                            | missing.conf: no such file
             server                         | TARN_SCHEME=4+2            | TARN_SCHEME: Invalid value
             server                         | TARN_ROOT_ACCESS_KEY=alone | or neither
