@@ -14,15 +14,16 @@ final class Failures {
     private Failures() {}
 
     static void report(Throwable failure, PrintWriter err) {
+        Throwable cause = failure.getCause();
+        String message = failure.getMessage();
         switch (failure) {
-            case CompletionException _, UncheckedIOException _
-            when failure.getCause() instanceof Throwable cause -> report(cause, err);
+            case CompletionException _, UncheckedIOException _ when cause != null -> report(cause, err);
             // The message of these three is only the path.
             case AccessDeniedException e -> report(e.getFile() + ": permission denied", err);
             case NoSuchFileException e -> report(e.getFile() + ": no such file or folder", err);
             case FileAlreadyExistsException e -> report(e.getFile() + " is not a folder", err);
             case IOException _, IllegalArgumentException _, IllegalStateException _, StoreException _
-            when failure.getMessage() instanceof String message -> report(message, err);
+            when message != null -> report(message, err);
             default -> failure.printStackTrace(err);
         }
     }
