@@ -1,5 +1,6 @@
 package io.tarn.cli;
 
+import io.tarn.cli.bench.BenchCommand;
 import io.tarn.cli.client.AdminCommand;
 import io.tarn.cli.versions.VersionCommands;
 import io.tarn.ec.Scheme;
@@ -69,6 +70,7 @@ public final class Tarn implements AdminCommand.Program {
                 .addSubcommand(new ServerCommand(environment))
                 .addSubcommand(new StatusCommand());
         VersionCommands.all().forEach(commands::addSubcommand);
+        commands.addSubcommand(new BenchCommand());
         return commands.registerConverter(InetSocketAddress.class, Converters.explained(Converters::address))
                 .registerConverter(Path.class, Converters.explained(Converters::path))
                 .registerConverter(Scheme.class, Converters.explained(Scheme::parse))

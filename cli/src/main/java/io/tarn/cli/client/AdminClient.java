@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tarn.cli.TextFiles;
 import io.tarn.gateway.admin.AdminApi;
 import io.tarn.gateway.admin.Json;
+import io.tarn.gateway.auth.RequestSigner;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -47,6 +48,16 @@ public final class AdminClient {
 
     public URI endpoint() {
         return settings.endpoint();
+    }
+
+    public RequestSigner signer() {
+        return settings.signer();
+    }
+
+    /** Trusts the certificates that the user named, or else the system's. */
+    public SSLSocketFactory tls() throws IOException {
+        Path caBundle = settings.caBundle();
+        return caBundle == null ? HttpsURLConnection.getDefaultSSLSocketFactory() : trusting(caBundle);
     }
 
     public Json call(String route, Json request) throws IOException {
@@ -98,9 +109,8 @@ public final class AdminClient {
     private HttpURLConnection prepare(String path, byte[] body) throws IOException {
         var url = endpoint().resolve(path).toURL();
         HttpURLConnection connection = (HttpURLConnection) url.openConnection(Proxy.NO_PROXY);
-        Path caBundle = settings.caBundle();
-        if (caBundle != null && connection instanceof HttpsURLConnection secure) {
-            secure.setSSLSocketFactory(trusting(caBundle));
+        if (connection instanceof HttpsURLConnection secure) {
+            secure.setSSLSocketFactory(tls());
         }
         connection.setRequestMethod("POST");
         connection.setDoOutput(true);

@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
 public final class Units {
     private static final String PREFIXES = "KMGTPE";
     private static final Pattern INTERVAL = Pattern.compile("(\\d{1,9}) ?([smhd])");
+    private static final Pattern SIZE = Pattern.compile("(\\d{1,18}(?:\\.\\d{1,9})?) ?(?:([KMGTP])(IB|I|B)?|B)?");
     private static final String TIME_UNITS = "smhd";
     private static final long[] UNIT_SECONDS = {1, 60, 3600, 86_400};
 
@@ -25,6 +26,20 @@ public final class Units {
             value /= 1024;
         }
         return String.format(Locale.ROOT, "%.1f %ciB", value, PREFIXES.charAt(prefix));
+    }
+
+    /** GiB and a bare G count in 1024s, GB in 1000s. */
+    public static long parseBytes(String text) {
+        Matcher parts = SIZE.matcher(text.toUpperCase(Locale.ROOT));
+        if (!parts.matches()) {
+            throw new IllegalArgumentException("write a number and a unit, such as 512MiB, 100GiB or 1.5TB");
+        }
+        int power = parts.group(2) == null ? 0 : PREFIXES.indexOf(parts.group(2)) + 1;
+        double bytes = Double.parseDouble(parts.group(1)) * Math.pow("B".equals(parts.group(3)) ? 1000 : 1024, power);
+        if (bytes > 1L << 50) {
+            throw new IllegalArgumentException("a size is at most 1 PiB");
+        }
+        return Math.round(bytes);
     }
 
     public static String count(long count) {

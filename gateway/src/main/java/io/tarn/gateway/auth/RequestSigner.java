@@ -12,29 +12,48 @@ public record RequestSigner(
         Credentials credentials, @Nullable String sessionToken) {
     /** The headers to add to a request that has no query. Tarn accepts any region. */
     public Map<String, String> headers(String method, String host, String path, byte[] body, Instant now) {
-        String timestamp = SigV4Claim.TIMESTAMP.format(now);
-        String bodyHash = Digests.sha256Hex(body);
         Map<String, String> headers =
-                new TreeMap<>(Map.of("host", host, "x-amz-date", timestamp, SigV4Claim.CONTENT_SHA256, bodyHash));
-        if (sessionToken != null) {
-            headers.put("x-amz-security-token", sessionToken);
-        }
-        String scope = timestamp.substring(0, 8) + "/us-east-1/s3/aws4_request";
-        SigV4Claim claim =
-                new SigV4Claim(credentials.accessKey(), scope, timestamp, List.copyOf(headers.keySet()), bodyHash, "");
-        String canonical = SigV4.canonicalRequest(method, path, Map.of(), headers::get, claim);
-        byte[] signature = SigV4.derive(credentials.secretKey(), scope).sign(SigV4.stringToSign(claim, canonical));
-        headers.put(
-                "authorization",
-                "%s Credential=%s/%s, SignedHeaders=%s, Signature=%s"
-                        .formatted(
-                                SigV4Claim.ALGORITHM,
-                                claim.accessKey(),
-                                scope,
-                                String.join(";", claim.signedHeaders()),
-                                Digests.hex(signature)));
+                at(now, "us-east-1").headers(method, host, path, Map.of(), Digests.sha256Hex(body));
         headers.remove("host");
         return headers;
+    }
+
+    public Moment at(Instant now, String region) {
+        return new Moment(this, SigV4Claim.TIMESTAMP.format(now), region);
+    }
+
+    /** Signs any number of requests with one timestamp, and derives the key once. */
+    public static final class Moment {
+        private final RequestSigner signer;
+        private final String timestamp;
+        private final String scope;
+        private final Hmac key;
+
+        private Moment(RequestSigner signer, String timestamp, String region) {
+            this.signer = signer;
+            this.timestamp = timestamp;
+            scope = timestamp.substring(0, 8) + "/" + region + "/s3/aws4_request";
+            key = SigV4.derive(signer.credentials().secretKey(), scope);
+        }
+
+        /** The headers to send, Host among them. */
+        public Map<String, String> headers(
+                String method, String host, String path, Map<String, String> query, String bodyHash) {
+            Map<String, String> headers =
+                    new TreeMap<>(Map.of("host", host, "x-amz-date", timestamp, SigV4Claim.CONTENT_SHA256, bodyHash));
+            if (signer.sessionToken() instanceof String token) {
+                headers.put("x-amz-security-token", token);
+            }
+            SigV4Claim claim = new SigV4Claim(
+                    signer.credentials().accessKey(), scope, timestamp, List.copyOf(headers.keySet()), bodyHash, "");
+            String canonical = SigV4.canonicalRequest(method, path, query, headers::get, claim);
+            headers.put(
+                    "authorization",
+                    SigV4Claim.ALGORITHM + " Credential=" + claim.accessKey() + "/" + scope + ", SignedHeaders="
+                            + String.join(";", claim.signedHeaders()) + ", Signature="
+                            + Digests.hex(key.sign(SigV4.stringToSign(claim, canonical))));
+            return headers;
+        }
     }
 
     /** Leaves the token out, so that it cannot reach a log. */
