@@ -29,6 +29,7 @@ record SigV4Claim(
     static final String ALGORITHM = "AWS4-HMAC-SHA256";
     static final String CONTENT_SHA256 = "x-amz-content-sha256";
 
+    private static final String UNSIGNED_PAYLOAD = "UNSIGNED-PAYLOAD";
     private static final long MAX_SKEW_SECONDS = 15 * 60;
     private static final long MAX_LIFETIME_SECONDS = 7 * 24 * 60 * 60;
     static final DateTimeFormatter TIMESTAMP =
@@ -84,11 +85,18 @@ record SigV4Claim(
         // A header that the link's user added of their own accord was unknown to the signer.
         boolean added = request.header(CONTENT_SHA256) != null && !signedHeaders.contains(CONTENT_SHA256);
         String payloadHash = added ? request.query("X-Amz-Content-Sha256") : request.amz(CONTENT_SHA256);
+        // The body is checked against the header, so that must not replace a hash that the signer chose.
+        if (added
+                && payloadHash != null
+                && !payloadHash.equals(UNSIGNED_PAYLOAD)
+                && !payloadHash.equals(request.header(CONTENT_SHA256))) {
+            throw S3Error.AccessDenied.because("The " + CONTENT_SHA256 + " header differs from the one in the URL.");
+        }
         return of(
                 parameter(request, "X-Amz-Credential"),
                 timestamp,
                 signedHeaders,
-                payloadHash == null ? "UNSIGNED-PAYLOAD" : payloadHash,
+                payloadHash == null ? UNSIGNED_PAYLOAD : payloadHash,
                 parameter(request, "X-Amz-Signature"),
                 malformed);
     }

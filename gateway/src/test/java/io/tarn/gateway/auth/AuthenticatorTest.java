@@ -69,6 +69,22 @@ class AuthenticatorTest {
         assertThat(outcome(head.replace(from, to))).isEqualTo(outcome);
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        // in the link, in a header that its user adds, outcome
+        "UNSIGNED-PAYLOAD, aaaa, root",
+        "aaaa, aaaa, root",
+        "aaaa, bbbb, AccessDenied",
+        "aaaa, UNSIGNED-PAYLOAD, AccessDenied"
+    })
+    void aLinkForOneBodyServesNoOther(String signed, String added, String outcome) {
+        RawRequest link = new RawRequest(null, ROOT, "PUT", "/b/k?X-Amz-Content-Sha256=" + signed)
+                .signedAt(NOW)
+                .presigned(60);
+        assertThat(outcome(link.unsignedHeader("x-amz-content-sha256", added).head()))
+                .isEqualTo(outcome);
+    }
+
     @Test
     void aCachedKeyDoesNotVouchForAnotherSecret() {
         assertThat(outcome(request().head())).isEqualTo("root");

@@ -175,7 +175,8 @@ public final class RawRequest {
                         .map(e -> e.getKey() + ":" + e.getValue() + "\n")
                         .collect(joining()),
                 String.join(";", signed.keySet()),
-                signed.getOrDefault("x-amz-content-sha256", "UNSIGNED-PAYLOAD"));
+                signed.getOrDefault(
+                        "x-amz-content-sha256", query.getOrDefault("X-Amz-Content-Sha256", "UNSIGNED-PAYLOAD")));
         return sign("", sha256(canonical));
     }
 
