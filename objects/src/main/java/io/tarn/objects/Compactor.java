@@ -2,6 +2,7 @@ package io.tarn.objects;
 
 import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
+import io.tarn.metadata.Blobs;
 import io.tarn.metadata.Namespace;
 import io.tarn.metadata.proto.Container;
 import io.tarn.metadata.proto.Extent;
@@ -26,6 +27,8 @@ final class Compactor {
     private static final int PAGE_OF_CONTAINERS = 10_000;
     // Keeps one move as short as a batch of clients' commands.
     private static final int EXTENTS_A_MOVE = 500;
+    // Each copy is padded to a page. Any less, and the padding of tiny objects' copies would call for another round.
+    private static final long LEAST_COPY_BYTES = 64 << 10;
     // A copy may itself be padded by a page or two. Chasing that would never end.
     private static final long LEAST_WASTE_BYTES = 8 << 10;
     // Containers are merged once this many are each under this fraction of the full size.
@@ -87,14 +90,36 @@ final class Compactor {
 
     private boolean empty(long container, BooleanSupplier keepGoing) {
         for (long from = 0; keepGoing.getAsBoolean(); ) {
-            List<Placed> live = namespace.blobs().placedIn(container, from, EXTENTS_A_MOVE);
+            List<Placed> live = nextToCopy(container, from);
             if (live.isEmpty()) {
                 return true;
             }
             move(live);
-            from = live.getLast().getExtent().getOffset() + 1;
+            from = after(live);
         }
         return false;
+    }
+
+    private List<Placed> nextToCopy(long container, long from) {
+        List<Placed> live = new ArrayList<>();
+        for (long bytes = 0; bytes < LEAST_COPY_BYTES; ) {
+            List<Placed> more =
+                    namespace.blobs().placedIn(container, live.isEmpty() ? from : after(live), EXTENTS_A_MOVE);
+            if (more.isEmpty()) {
+                break;
+            }
+            live.addAll(more);
+            bytes += bytesOf(more);
+        }
+        return live;
+    }
+
+    private static long after(List<Placed> live) {
+        return live.getLast().getExtent().getOffset() + 1;
+    }
+
+    private static long bytesOf(List<Placed> live) {
+        return live.stream().mapToLong(placed -> placed.getExtent().getLength()).sum();
     }
 
     private void move(List<Placed> live) {
@@ -104,7 +129,13 @@ final class Compactor {
                 copy(placed.getExtent(), upload);
             }
             List<Extent> copies = Extents.of(upload.finish(unit.flip()));
-            pacer.run(() -> namespace.blobs().move(live, copies));
+            long offset = 0;
+            for (int first = 0; first < live.size(); first += EXTENTS_A_MOVE) {
+                List<Placed> some = live.subList(first, Math.min(live.size(), first + EXTENTS_A_MOVE));
+                List<Extent> theirCopies = Blobs.slice(copies, offset, bytesOf(some));
+                pacer.run(() -> namespace.blobs().move(some, theirCopies));
+                offset += bytesOf(some);
+            }
         }
     }
 

@@ -37,7 +37,11 @@ final class TestStore implements AutoCloseable {
     }
 
     TestStore(StoreConfig config) {
-        this.config = config.with(new StoreConfig.Upkeep(4 << 20, Duration.ZERO, Duration.ZERO, 0));
+        this(config, new StoreConfig.Upkeep(4 << 20, Duration.ZERO, Duration.ZERO, 0));
+    }
+
+    TestStore(StoreConfig config, StoreConfig.Upkeep upkeep) {
+        this.config = config.with(upkeep);
         open();
     }
 
