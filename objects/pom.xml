@@ -21,5 +21,10 @@
       <artifactId>placement</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.tarn</groupId>
+      <artifactId>cache-tier</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 </project>

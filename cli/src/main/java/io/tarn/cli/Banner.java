@@ -1,5 +1,6 @@
 package io.tarn.cli;
 
+import io.tarn.cli.client.Units;
 import io.tarn.ec.Scheme;
 import io.tarn.gateway.GatewayConfig;
 import io.tarn.objects.StoreConfig;
@@ -12,14 +13,14 @@ final class Banner {
     private Banner() {}
 
     /** @param asked the address as the user wrote it, with the port that was bound */
-    static String text(InetSocketAddress asked, StoreConfig store, GatewayConfig gateway, RootKeys keys)
+    static String text(
+            InetSocketAddress asked, StoreConfig store, GatewayConfig gateway, RootKeys keys, String cacheLine)
             throws IOException {
         InetAddress bound = gateway.listen().getAddress();
-        String host = bound.isAnyLocalAddress() ? "localhost" : asked.getHostString();
-        String endpoint = (gateway.tls() == null ? "http://" : "https://") + host + ":" + asked.getPort();
+        String endpoint = url(asked, bound, gateway);
         return """
                 Tarn %s is ready at %s%s
-                Data: %s (%s)
+                Data: %s (%s)%s
 
                 To use it with the AWS CLI, paste this into another terminal:
 
@@ -35,12 +36,28 @@ final class Banner {
                         bound.isAnyLocalAddress() ? " and on every other address of this machine" : "",
                         Terminal.printable(store.dir().toString()),
                         store.scheme(),
+                        cacheLine,
                         keys.shellLine(),
                         Terminal.shellWord(endpoint),
                         survives(store.scheme()),
                         gateway.tls() == null && !bound.isLoopbackAddress()
                                 ? "Traffic is not encrypted: set --tls-cert and --tls-key.\n"
                                 : "");
+    }
+
+    static String cacheLine(InetSocketAddress asked, GatewayConfig gateway, long sizeBytes) throws IOException {
+        InetAddress bound = InetAddress.getByName(asked.getHostString());
+        return "\nCache endpoint, for training jobs: %s (up to %s%s%s)"
+                .formatted(
+                        url(asked, bound, gateway),
+                        Units.bytes(sizeBytes),
+                        bound.isAnyLocalAddress() ? "; on every address of this machine" : "",
+                        gateway.tls() == null && !bound.isLoopbackAddress() ? "; not encrypted" : "");
+    }
+
+    private static String url(InetSocketAddress asked, InetAddress bound, GatewayConfig gateway) {
+        String host = bound.isAnyLocalAddress() ? "localhost" : asked.getHostString();
+        return (gateway.tls() == null ? "http://" : "https://") + host + ":" + asked.getPort();
     }
 
     private static String survives(Scheme scheme) {

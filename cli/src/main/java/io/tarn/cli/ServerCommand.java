@@ -19,6 +19,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -70,6 +71,9 @@ final class ServerCommand implements Callable<Integer> {
             description = "Serve buckets as BUCKET.NAME too. May be repeated.")
     private List<String> domains = List.of();
 
+    @Mixin
+    private CacheOptions cache = new CacheOptions();
+
     @Option(names = Settings.CONFIG_FLAG, paramLabel = "FILE", description = "Read settings from this file.")
     @Nullable
     Path configFile;
@@ -80,7 +84,7 @@ final class ServerCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        StoreConfig storeConfig = StoreConfig.in(dataFolder()).with(scheme, kernel);
+        StoreConfig storeConfig = cache.addTo(StoreConfig.in(dataFolder()).with(scheme, kernel));
         GatewayConfig.Tls tls = tls();
         Optional<RootKeys> givenKeys = RootKeys.fromEnvironment(environment);
         InetSocketAddress address = new InetSocketAddress(listen.getHostString(), listen.getPort());
@@ -93,8 +97,15 @@ final class ServerCommand implements Callable<Integer> {
                     new GatewayConfig(address, keys.credentials(), tls, domains, GatewayConfig.DEFAULT_STALL_TIMEOUT);
             try (Gateway gateway = Gateway.start(gatewayConfig, store)) {
                 InetSocketAddress endpoint = InetSocketAddress.createUnresolved(listen.getHostString(), gateway.port());
+                InetSocketAddress cacheEndpoint = cache.listen(gateway, listen);
+                String cacheLine = cacheEndpoint == null
+                        ? ""
+                        : Banner.cacheLine(
+                                cacheEndpoint,
+                                gatewayConfig,
+                                store.cache().totals().sizeBytes());
                 PrintWriter out = Objects.requireNonNull(spec).commandLine().getOut();
-                out.print(Banner.text(endpoint, storeConfig, gatewayConfig, keys));
+                out.print(Banner.text(endpoint, storeConfig, gatewayConfig, keys, cacheLine));
                 out.flush();
                 shutdown.awaitSignal();
             }

@@ -1,6 +1,7 @@
 package io.tarn.cli;
 
 import io.tarn.cli.bench.BenchCommand;
+import io.tarn.cli.cache.CacheCommand;
 import io.tarn.cli.client.AdminCommand;
 import io.tarn.cli.versions.VersionCommands;
 import io.tarn.ec.Scheme;
@@ -68,7 +69,8 @@ public final class Tarn implements AdminCommand.Program {
     static CommandLine commands(Map<String, String> environment) {
         CommandLine commands = new CommandLine(new Tarn(environment))
                 .addSubcommand(new ServerCommand(environment))
-                .addSubcommand(new StatusCommand());
+                .addSubcommand(new StatusCommand())
+                .addSubcommand(new CacheCommand());
         VersionCommands.all().forEach(commands::addSubcommand);
         commands.addSubcommand(new BenchCommand());
         return commands.registerConverter(InetSocketAddress.class, Converters.explained(Converters::address))

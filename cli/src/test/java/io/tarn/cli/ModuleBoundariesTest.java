@@ -31,7 +31,8 @@ class ModuleBoundariesTest {
     void everyClassIsInAModuleThatHasARule() {
         classes()
                 .should()
-                .resideInAnyPackage(packages("ec", "cluster", "metadata", "placement", "objects", "gateway", "cli"))
+                .resideInAnyPackage(
+                        packages("ec", "cluster", "metadata", "placement", "cache", "objects", "gateway", "cli"))
                 .check(TARN);
     }
 
@@ -45,13 +46,14 @@ class ModuleBoundariesTest {
     void theTwoManagersDoNotKnowEachOther() {
         mayUseOnly("metadata", modules("cluster"));
         mayUseOnly("placement", modules("cluster", "ec"));
+        mayUseOnly("cache", modules("cluster"));
     }
 
     @Test
     void objectsChoosesACodeButComputesNoParity() {
         mayUseOnly(
                 "objects",
-                modules("metadata", "placement", "cluster")
+                modules("metadata", "placement", "cache", "cluster")
                         .or(belongToAnyOf(Scheme.class, KernelKind.class, VectorModule.class)));
     }
 

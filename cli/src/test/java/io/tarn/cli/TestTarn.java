@@ -26,6 +26,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
@@ -67,7 +68,7 @@ public final class TestTarn implements BeforeAllCallback, AfterAllCallback {
     @Override
     public void beforeAll(ExtensionContext context) throws IOException {
         folder = Files.createTempDirectory("tarn-cli");
-        store = ObjectStore.open(StoreConfig.in(dataFolder()));
+        store = ObjectStore.open(StoreConfig.in(dataFolder()).withCache(List.of(), OptionalLong.of(16 << 20)));
         gateway = Gateway.start(new GatewayConfig(new InetSocketAddress("127.0.0.1", 0), ROOT), store);
     }
 

@@ -7,18 +7,38 @@ import io.tarn.gateway.http.PemIdentity;
 import io.tarn.gateway.protocol.VirtualHosts;
 import io.tarn.gateway.s3.S3Api;
 import io.tarn.objects.ObjectStore;
+import io.tarn.objects.ReadPath;
 import io.vertx.core.net.KeyCertOptions;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.time.InstantSource;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** A running S3 endpoint. It borrows the store: close the gateway first. */
 public final class Gateway implements AutoCloseable {
+    private static final int LAST_PORT = 65_535;
+
     private final HttpServers servers;
+    private final @Nullable KeyCertOptions identity;
+    private final Router router;
+    private final ObjectStore store;
+    private final InetSocketAddress asked;
     private final int port;
 
-    private Gateway(HttpServers servers, int port) {
+    private Gateway(
+            HttpServers servers,
+            @Nullable KeyCertOptions identity,
+            Router router,
+            ObjectStore store,
+            InetSocketAddress asked)
+            throws IOException {
         this.servers = servers;
-        this.port = port;
+        this.identity = identity;
+        this.router = router;
+        this.store = store;
+        this.asked = asked;
+        this.port = listen(asked, store.direct());
     }
 
     /** Returns once it is listening. The message of an IOException is one line for the user. */
@@ -32,11 +52,39 @@ public final class Gateway implements AutoCloseable {
                 new AdminApi(store, Failures::translate));
         HttpServers servers = new HttpServers(config.stallTimeout());
         try {
-            return new Gateway(servers, servers.listen(config.listen(), identity, router::handle));
+            return new Gateway(servers, identity, router, store, config.listen());
         } catch (IOException | RuntimeException e) {
             servers.close();
             throw e;
         }
+    }
+
+    /** Opens a second endpoint, the same but for reading through the store's cache, and returns its port. */
+    public int listenForCache(InetSocketAddress address) throws IOException {
+        if (address.isUnresolved()) {
+            throw new IllegalArgumentException("cannot listen on " + address.getHostString() + ": unknown host");
+        }
+        // Vert.x would let the two share the port, and deal connections out between them.
+        if (address.getPort() == port && address.getAddress().equals(asked.getAddress())) {
+            throw new IllegalArgumentException("the cache endpoint needs a port of its own, not " + port);
+        }
+        return listen(address, store.cached());
+    }
+
+    /** As {@link #listenForCache}, on the main endpoint's address: at the next port if it can, or else a free one. */
+    public int listenForCacheNearby() throws IOException {
+        if (asked.getPort() != 0 && port < LAST_PORT) {
+            try {
+                return listenForCache(new InetSocketAddress(asked.getAddress(), port + 1));
+            } catch (IOException e) {
+                LoggerFactory.getLogger(Gateway.class).warn("The cache endpoint takes a free port: {}", e.getMessage());
+            }
+        }
+        return listenForCache(new InetSocketAddress(asked.getAddress(), 0));
+    }
+
+    private int listen(InetSocketAddress address, ReadPath readPath) throws IOException {
+        return servers.listen(address, identity, exchange -> router.handle(exchange, readPath));
     }
 
     /** The port that was bound. */

@@ -8,6 +8,7 @@ import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.protocol.UriCodec;
 import io.tarn.gateway.protocol.VirtualHosts;
 import io.tarn.gateway.s3.S3Api;
+import io.tarn.objects.ReadPath;
 import java.util.HexFormat;
 import java.util.concurrent.ThreadLocalRandom;
 import org.slf4j.Logger;
@@ -30,14 +31,14 @@ final class Router {
         this.admin = admin;
     }
 
-    void handle(Exchange exchange) {
+    void handle(Exchange exchange, ReadPath readPath) {
         String requestId =
                 HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
         exchange.header(REQUEST_ID, requestId);
         S3Request request = null;
         try {
             request = parse(exchange);
-            route(request, exchange);
+            route(request, exchange, readPath);
         } catch (RuntimeException failure) {
             S3Exception refusal = Failures.translate(failure);
             // The query stays out of the log, because a presigned one is a credential.
@@ -69,13 +70,13 @@ final class Router {
         return new S3Request(exchange.method(), exchange.rawPath(), exchange.rawQuery(), exchange.headers(), hosts);
     }
 
-    private void route(S3Request request, Exchange exchange) {
+    private void route(S3Request request, Exchange exchange, ReadPath readPath) {
         if (isHealthCheck(request)) {
             exchange.reply(200);
         } else if (AdminApi.owns(request)) {
             admin.handle(request, authenticator.authenticate(request), exchange);
         } else {
-            s3.handle(request, authenticator.authenticate(request), exchange);
+            s3.handle(request, authenticator.authenticate(request), exchange, readPath);
         }
     }
 

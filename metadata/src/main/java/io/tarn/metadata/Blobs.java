@@ -49,6 +49,12 @@ public final class Blobs {
                 .setMove(Command.Move.newBuilder().addAllFrom(from).addAllTo(to)));
     }
 
+    /** Where a piece's bytes are now. Empty if the blob is gone. */
+    public List<Extent> extents(long id) {
+        Blob blob = log.read(view -> view.get(Table.BLOB.row(id), Blob.parser()));
+        return blob == null ? List.of() : blob.getExtentsList();
+    }
+
     /** Empty if it has not been recorded, or the blob is gone. */
     public ByteString sha256(long id) {
         Blob blob = log.read(view -> view.get(Table.BLOB.row(id), Blob.parser()));

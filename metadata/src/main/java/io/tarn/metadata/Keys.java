@@ -11,6 +11,7 @@ import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.Deletion;
 import io.tarn.metadata.proto.Extent;
+import io.tarn.metadata.proto.Point;
 import io.tarn.metadata.proto.Result;
 import io.tarn.metadata.proto.StoredObject;
 import java.util.HexFormat;
@@ -39,6 +40,18 @@ public final class Keys {
     /** Looks an object up, and lets the caller find its bytes as they are at the same moment. */
     public <T extends @Nullable Object> T locate(String bucket, String key, Function<Located, T> reader) {
         return log.read(view -> reader.apply(new Located(view, require(view, bucket, key))));
+    }
+
+    /** Lends the reader a way to look up any number of keys, all at one moment. It gives null for a missing one. */
+    public <T extends @Nullable Object> T locateMany(
+            String bucket, Function<Function<String, @Nullable Located>, T> reader) {
+        return log.read(view -> {
+            Point point = Buckets.pointOf(view, bucket);
+            return reader.apply(key -> {
+                StoredObject object = Rows.find(view, point, key.getBytes(UTF_8));
+                return object == null ? null : new Located(view, object);
+            });
+        });
     }
 
     public Listing<StoredObject> list(String bucket, Listing.Query query) {

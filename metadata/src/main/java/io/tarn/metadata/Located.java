@@ -12,7 +12,11 @@ import org.jspecify.annotations.Nullable;
 /** An object and the way to its bytes. Valid only during the call that it was passed to. */
 public final class Located {
     /** A whole blob, and where in the object it starts. */
-    public record Piece(long blob, long start, long size, List<Extent> extents) {}
+    public record Piece(long blob, long start, long size) {
+        public long end() {
+            return start + size;
+        }
+    }
 
     private final View view;
     private final StoredObject object;
@@ -38,18 +42,22 @@ public final class Located {
             return List.of();
         }
         if (object.getPartCount() == 0) {
-            return List.of(new Piece(object.getBlob(), 0, object.getSize(), blob().getExtentsList()));
+            return List.of(new Piece(object.getBlob(), 0, object.getSize()));
         }
         List<Piece> pieces = new ArrayList<>();
         long start = 0;
         for (Part part : parts()) {
             if (part.getSize() > 0 && start < offset + length && start + part.getSize() > offset) {
-                List<Extent> extents = Blobs.get(view, part.getBlob()).getExtentsList();
-                pieces.add(new Piece(part.getBlob(), start, part.getSize(), extents));
+                pieces.add(new Piece(part.getBlob(), start, part.getSize()));
             }
             start += part.getSize();
         }
         return pieces;
+    }
+
+    /** Where a piece's bytes are. This costs one more lookup. */
+    public List<Extent> extents(Piece piece) {
+        return Blobs.get(view, piece.blob()).getExtentsList();
     }
 
     private Blob blob() {

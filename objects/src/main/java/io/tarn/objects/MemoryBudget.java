@@ -11,6 +11,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Lends pooled direct buffers. Past the budget, callers wait their turn, and then get {@code BUSY}. */
 final class MemoryBudget {
@@ -39,6 +40,17 @@ final class MemoryBudget {
     Chunk forRead(int bytes) {
         int shift = shiftFor(bytes);
         acquire(pages, shift);
+        return lend(bytes, shift);
+    }
+
+    /** As {@link #forRead}, but null if it would have to wait, or others are waiting. */
+    @Nullable
+    Chunk spare(int bytes) {
+        int shift = shiftFor(bytes);
+        return !pages.hasQueuedThreads() && pages.tryAcquire(pagesIn(shift)) ? lend(bytes, shift) : null;
+    }
+
+    private Chunk lend(int bytes, int shift) {
         ByteBuffer buffer = take(shift);
         return new Chunk(buffer.clear().limit(bytes), () -> giveBack(buffer, shift));
     }

@@ -1,43 +1,27 @@
 package io.tarn.objects;
 
-import io.tarn.metadata.Blobs;
-import io.tarn.metadata.Located.Piece;
-import io.tarn.metadata.proto.Extent;
 import io.tarn.metadata.proto.StoredObject;
-import io.tarn.placement.Hold;
-import io.tarn.placement.Placement;
 import java.nio.ByteBuffer;
-import java.util.List;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A range of one object, as it was when opened. It stays readable until closed, even if the object is deleted. */
 public final class ObjectReader implements ByteSource, AutoCloseable {
-    // Small enough to stay in the CPU's cache between the checksum and the socket.
-    private static final int CHUNK_BYTES = 256 << 10;
-
     private final StoredObject object;
-    private final ByteRange range;
-    private final List<Piece> pieces;
-    private final Placement placement;
+    private final Content content;
     private final MemoryBudget memory;
-    private final Hold hold;
+    private final LongConsumer beforeRead;
+    private final Runnable onClose;
     private long position;
-    private int piece;
 
-    ObjectReader(
-            StoredObject object,
-            ByteRange range,
-            List<Piece> pieces,
-            Placement placement,
-            MemoryBudget memory,
-            Hold hold) {
+    /** @param beforeRead is told where in the object each read will end */
+    ObjectReader(StoredObject object, Content content, MemoryBudget memory, LongConsumer beforeRead, Runnable onClose) {
         this.object = object;
-        this.range = range;
-        this.pieces = pieces;
-        this.placement = placement;
+        this.content = content;
         this.memory = memory;
-        this.hold = hold;
-        this.position = range.offset();
+        this.beforeRead = beforeRead;
+        this.onClose = onClose;
+        this.position = content.range().offset();
     }
 
     public StoredObject object() {
@@ -45,11 +29,16 @@ public final class ObjectReader implements ByteSource, AutoCloseable {
     }
 
     public ByteRange range() {
-        return range;
+        return content.range();
     }
 
     public long remaining() {
-        return range.end() - position;
+        return range().end() - position;
+    }
+
+    /** Whether the whole range was cached when it was opened, and all that was read so far came from the cache. */
+    public boolean isCacheHit() {
+        return content.isHit();
     }
 
     /** The next bytes, checksummed, or null at the end. The caller closes the chunk, before or after this reader. */
@@ -57,7 +46,7 @@ public final class ObjectReader implements ByteSource, AutoCloseable {
         if (remaining() == 0) {
             return null;
         }
-        Chunk chunk = memory.forRead((int) Math.min(CHUNK_BYTES, remaining()));
+        Chunk chunk = memory.forRead((int) Math.min(Content.CHUNK_BYTES, remaining()));
         try {
             read(chunk.bytes());
             chunk.bytes().flip();
@@ -75,23 +64,14 @@ public final class ObjectReader implements ByteSource, AutoCloseable {
             return -1;
         }
         int count = (int) Math.min(into.remaining(), remaining());
-        for (long end = position + count; position < end; ) {
-            Piece from = pieces.get(piece);
-            for (Extent extent : Blobs.slice(from.extents(), position - from.start(), end - position)) {
-                int length = (int) extent.getLength();
-                placement.read(extent.getContainer(), extent.getOffset(), into.slice(into.position(), length));
-                into.position(into.position() + length);
-                position += length;
-            }
-            if (position < end || position == from.start() + from.size()) {
-                piece++;
-            }
-        }
+        beforeRead.accept(position + count);
+        content.read(position, count, into);
+        position += count;
         return count;
     }
 
     @Override
     public void close() {
-        hold.close();
+        onClose.run();
     }
 }

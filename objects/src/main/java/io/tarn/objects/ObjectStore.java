@@ -5,12 +5,9 @@ import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Located;
-import io.tarn.metadata.Located.Piece;
 import io.tarn.metadata.Namespace;
-import io.tarn.metadata.proto.Extent;
 import io.tarn.objects.digest.Md5;
 import io.tarn.objects.digest.Md5Lanes;
-import io.tarn.placement.Hold;
 import io.tarn.placement.Placement;
 import io.tarn.placement.PlacementConfig;
 import io.tarn.placement.Stats;
@@ -20,9 +17,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
@@ -32,13 +26,15 @@ import org.jspecify.annotations.Nullable;
 public final class ObjectStore implements AutoCloseable {
     // Under the 60 seconds after which AWS's clients give up on a silent server.
     private static final Duration MEMORY_PATIENCE = Duration.ofSeconds(25);
-    // A lookup is repeated only if compaction deleted a container within the moment between finding and holding it.
-    private static final int LOOKUP_ATTEMPTS = 5;
 
     private final Namespace namespace;
     private final Placement placement;
     private final Pacer pacer;
     private final MemoryBudget memory;
+    private final BackEnd backEnd;
+    private final @Nullable StoreCache cache;
+    private final TarIndexes indexes;
+    private final ReadPath direct;
     private final Md5Lanes md5Lanes = new Md5Lanes();
     private final Housekeeping housekeeping;
 
@@ -47,6 +43,10 @@ public final class ObjectStore implements AutoCloseable {
         this.placement = placement;
         this.pacer = pacer;
         this.memory = new MemoryBudget(config.memoryBytes(), MEMORY_PATIENCE);
+        this.backEnd = new BackEnd(namespace, placement);
+        this.cache = config.cache() == null ? null : new StoreCache(config.cache(), config.dir(), backEnd);
+        this.indexes = new TarIndexes(backEnd, memory, pacer, cache == null ? null : cache.tier);
+        this.direct = new ReadPath(backEnd, memory, pacer, indexes, null);
         this.housekeeping = new Housekeeping(namespace, placement, lease, pacer, config.upkeep());
     }
 
@@ -66,10 +66,14 @@ public final class ObjectStore implements AutoCloseable {
                 upkeep.containerBytes(),
                 upkeep.settle(),
                 upkeep.grace());
+        Placement placement = null;
         try {
-            Placement placement = Placement.open(layout, () -> namespace.join().storeId(), lease, pacer);
+            placement = Placement.open(layout, () -> namespace.join().storeId(), lease, pacer);
             return new ObjectStore(config, namespace.join(), placement, lease, pacer);
         } catch (RuntimeException e) {
+            if (placement != null) {
+                placement.close();
+            }
             namespace.thenAccept(Namespace::close).exceptionally(_ -> null).join();
             Throwable cause = e instanceof CompletionException ? e.getCause() : e;
             if (cause instanceof UncheckedIOException failure) {
@@ -127,36 +131,34 @@ public final class ObjectStore implements AutoCloseable {
         }
     }
 
-    /**
-     * Opens an object for reading.
-     *
-     * @param chooser picks a range within the object, or throws. It may be called more than once
-     */
+    /** Opens an object for reading from its containers. */
     public ObjectReader read(String bucket, String key, Function<Located, ByteRange> chooser) {
-        for (int attempt = 0; attempt < LOOKUP_ATTEMPTS; attempt++) {
-            ObjectReader reader = namespace().keys().locate(bucket, key, found -> hold(found, chooser.apply(found)));
-            if (reader != null) {
-                return reader;
-            }
-        }
-        throw new StoreException(Reason.DATA_LOST, "The container manager has no record of this object's bytes.");
+        return direct.read(bucket, key, chooser);
     }
 
-    private @Nullable ObjectReader hold(Located found, ByteRange range) {
-        List<Piece> pieces = found.pieces(range.offset(), range.length());
-        Set<Long> containers = new HashSet<>();
-        for (Piece piece : pieces) {
-            for (Extent extent : piece.extents()) {
-                containers.add(extent.getContainer());
-            }
+    /** Reads that leave the cache alone. */
+    public ReadPath direct() {
+        return direct;
+    }
+
+    /** Reads through the cache. */
+    public ReadPath cached() {
+        return new ReadPath(backEnd, memory, pacer, indexes, cache());
+    }
+
+    public StoreCache cache() {
+        if (cache == null) {
+            throw new StoreException(Reason.INVALID_ARGUMENT, "This server runs with its cache off.");
         }
-        Hold hold = placement.hold(containers);
-        return hold == null ? null : new ObjectReader(found.object(), range, pieces, placement, memory, hold);
+        return cache;
     }
 
     /** Seals what is open, and does all the background work that is due before it returns. */
     public void settle() {
         housekeeping.settle();
+        if (cache != null) {
+            cache.settle();
+        }
     }
 
     public Stats stats() {
@@ -165,6 +167,9 @@ public final class ObjectStore implements AutoCloseable {
 
     @Override
     public void close() {
+        if (cache != null) {
+            cache.close();
+        }
         housekeeping.close();
         placement.close();
         namespace.close();

@@ -1,12 +1,15 @@
 package io.tarn.objects;
 
+import io.tarn.cache.CacheConfig;
 import io.tarn.ec.KernelKind;
 import io.tarn.ec.Scheme;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a store is laid out.
@@ -14,7 +17,13 @@ import java.util.stream.IntStream;
  * @param dir holds {@code metadata} and {@code nodes}
  * @param memoryBytes the budget for objects' bytes on their way in and out
  */
-public record StoreConfig(Path dir, Scheme scheme, KernelKind kernel, long memoryBytes, Upkeep upkeep) {
+public record StoreConfig(
+        Path dir,
+        Scheme scheme,
+        KernelKind kernel,
+        long memoryBytes,
+        Upkeep upkeep,
+        @Nullable CacheConfig cache) {
     /**
      * When space is tidied.
      *
@@ -30,15 +39,24 @@ public record StoreConfig(Path dir, Scheme scheme, KernelKind kernel, long memor
     private static final int FEWEST_NODES = 6;
 
     public static StoreConfig in(Path dir) {
-        return new StoreConfig(dir, new Scheme(4, 2), KernelKind.VECTOR, 384L << 20, Upkeep.DEFAULT);
+        return new StoreConfig(dir, new Scheme(4, 2), KernelKind.VECTOR, 320L << 20, Upkeep.DEFAULT, null);
     }
 
     public StoreConfig with(Scheme scheme, KernelKind kernel) {
-        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep);
+        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, cache);
     }
 
     public StoreConfig with(Upkeep upkeep) {
-        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep);
+        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, cache);
+    }
+
+    /**
+     * @param dirs if empty, {@code cache} in the store's folder
+     * @param sizeBytes if empty, a tenth of the free space
+     */
+    public StoreConfig withCache(List<Path> dirs, OptionalLong sizeBytes) {
+        CacheConfig tier = new CacheConfig(dirs.isEmpty() ? List.of(dir.resolve("cache")) : dirs, sizeBytes);
+        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, tier);
     }
 
     Path metadataDir(String manager) {

@@ -147,7 +147,7 @@ class DataLossTest extends SharedStoreTest {
             var piece = found.pieces(0, OLD.size()).getFirst();
             var placed = Placed.newBuilder()
                     .setBlob(piece.blob())
-                    .setExtent(piece.extents().getFirst());
+                    .setExtent(found.extents(piece).getFirst());
             return refused(Reason.INTERNAL, () -> tarn.names().blobs().move(List.of(placed.build()), List.of()));
         });
         assertSurvives(bucket, "k", OLD);

@@ -38,6 +38,8 @@ public abstract class AdminCommand implements Callable<Integer> {
     @Option(names = "--ca-bundle", order = 103, paramLabel = "FILE", description = "PEM certificates to trust.")
     private @Nullable String caBundle;
 
+    private int exitStatus;
+
     protected abstract void run(Output out) throws IOException;
 
     @Override
@@ -46,7 +48,12 @@ public abstract class AdminCommand implements Callable<Integer> {
         try (Output out = new Output(commandLine.getOut(), commandLine.getErr(), json)) {
             run(out);
         }
-        return 0;
+        return exitStatus;
+    }
+
+    /** For an outcome that is no failure, but that a script must be able to tell from success. */
+    protected final void exitWith(int status) {
+        exitStatus = status;
     }
 
     protected final AdminClient server() throws IOException {

@@ -108,6 +108,13 @@ public final class Json {
                 .toList();
     }
 
+    public List<String> texts(String name) {
+        List<?> items = as(List.class, fields.get(name), name, "a list");
+        return items.stream()
+                .map(item -> as(String.class, item, name, "a list of strings"))
+                .toList();
+    }
+
     private static <T> T as(Class<T> type, @Nullable Object value, String name, String kind) {
         if (!type.isInstance(value)) {
             throw new Malformed("The field '" + name + (value == null ? "' is missing." : "' must be " + kind + "."));

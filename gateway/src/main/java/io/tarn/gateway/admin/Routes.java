@@ -16,8 +16,14 @@ final class Routes {
         ScheduleCalls schedules = new ScheduleCalls(store);
         HistoryCalls history = new HistoryCalls(store);
         ProofCalls proof = new ProofCalls(store);
+        CacheCalls cache = new CacheCalls(store);
         return List.of(
                 single("status", "tarn:GetStatus", new StatusCalls(store)::status),
+                streamed("cache-status", "tarn:GetCacheStatus", cache::status),
+                streamed("measure-cache", "tarn:GetCacheStatus", cache::measure, "bucket", "prefix", "keys"),
+                streamed("warm-cache", "tarn:WarmCache", cache::warm, "bucket", "prefix", "keys", "pin"),
+                streamed("unpin-cache", "tarn:UnpinCache", cache::unpin, "bucket", "prefix", "keys"),
+                streamed("evict-cache", "tarn:EvictCache", cache::evict, "bucket", "prefix", "keys"),
                 single("create-snapshot", "tarn:CreateSnapshot", snapshots::create, "bucket", "snapshot", "message"),
                 single("delete-snapshot", "tarn:DeleteSnapshot", snapshots::delete, "snapshot", "force"),
                 streamed("list-snapshots", "tarn:ListSnapshots", snapshots::list, "bucket"),

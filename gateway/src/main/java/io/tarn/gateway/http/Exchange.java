@@ -156,6 +156,12 @@ public final class Exchange {
         send(piece, release, unsentBytes == 0);
     }
 
+    /** Waits until each piece written so far is in the socket, or has failed. */
+    public void awaitSent() {
+        window.acquireUninterruptibly(MAX_PIECES_IN_FLIGHT);
+        window.release(MAX_PIECES_IN_FLIGHT);
+    }
+
     private void send(ByteBuffer piece, Runnable release, boolean last) {
         boolean first = !committed;
         committed = true;

@@ -3,7 +3,7 @@ package io.tarn.gateway.protocol;
 import java.util.Set;
 
 /**
- * The query parameters that select an operation in S3, whether or not Tarn has it. Other parameters may be ignored, as
+ * The query parameters that select an operation in S3, whether or not Tarn has it, then Tarn's own. Other parameters may be ignored, as
  * on AWS; these never may, or {@code DELETE /bucket?policy} would delete the bucket.
  */
 public final class Subresources {
@@ -12,7 +12,8 @@ public final class Subresources {
             legal-hold,lifecycle,location,logging,metadataAnnotationTable,metadataConfiguration,
             metadataInventoryTable,metadataJournalTable,metadataTable,metrics,notification,object-lock,
             ownershipControls,policy,policyStatus,publicAccessBlock,renameObject,replication,requestPayment,restore,
-            retention,select,session,tagging,torrent,uploadId,uploads,versioning,versions,website""", ','));
+            retention,select,session,tagging,torrent,uploadId,uploads,versioning,versions,website,
+            batch,member""", ','));
 
     private Subresources() {}
 

@@ -11,10 +11,11 @@ import io.tarn.gateway.protocol.Text;
 import io.tarn.gateway.protocol.XmlWriter;
 import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.UploadName;
+import io.tarn.objects.ReadPath;
 import org.jspecify.annotations.Nullable;
 
 /** An authenticated request, with the arguments that several operations read in the same way. */
-record Call(S3Request request, Caller caller, Exchange exchange) {
+record Call(S3Request request, Caller caller, Exchange exchange, ReadPath readPath) {
     static final int MAX_PARTS = 10_000;
     private static final int MAX_PAGE_SIZE = 1000;
 
@@ -73,6 +74,18 @@ record Call(S3Request request, Caller caller, Exchange exchange) {
 
     Payload payload() {
         return new Payload(request, caller, exchange::read, ChecksumAlgorithm.inHeaders(request));
+    }
+
+    /** Every key that a request's body asks to read passes through here. Only root exists, and it may read any. */
+    void checkMayRead(String key) {
+        KeyRules.check(key);
+    }
+
+    /** Says, on the cache endpoint, where the reply's bytes come from. */
+    void reportCache(boolean hit) {
+        if (readPath.isCached()) {
+            exchange.header("x-tarn-cache", hit ? "hit" : "miss");
+        }
     }
 
     void reply(XmlWriter document) {

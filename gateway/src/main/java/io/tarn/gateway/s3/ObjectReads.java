@@ -23,16 +23,18 @@ record ObjectReads(ObjectStore store) {
 
     void getObject(Call call) {
         Selection[] chosen = new Selection[1];
-        try (ObjectReader reader = store.read(call.bucket(), call.key(), found -> {
+        try (ObjectReader reader = call.readPath().read(call.bucket(), call.key(), found -> {
             chosen[0] = Selection.of(call, found);
-            return chosen[0].range();
+            return chosen[0].rangeInObject();
         })) {
             chosen[0].beginReply(call);
-            if (reader.remaining() == 0) {
+            // The head goes out with the first chunk, so an object that cannot be read at all gets a proper error.
+            Chunk chunk = reader.next();
+            call.reportCache(reader.isCacheHit());
+            if (chunk == null) {
                 call.exchange().reply(chosen[0].status());
             }
-            // The head goes out with the first chunk, so an object that cannot be read at all gets a proper error.
-            for (Chunk chunk = reader.next(); chunk != null; chunk = reader.next()) {
+            for (; chunk != null; chunk = reader.next()) {
                 call.exchange().write(chunk.bytes(), chunk::close);
             }
         }

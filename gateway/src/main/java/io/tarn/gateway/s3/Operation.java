@@ -26,9 +26,12 @@ enum Operation {
     ListObjectVersions("GET", Target.BUCKET, "versions"),
     ListMultipartUploads("GET", Target.BUCKET, "uploads"),
     DeleteObjects("POST", Target.BUCKET, "delete"),
+    ReadBatch("POST", Target.BUCKET, "batch"),
 
     GetObject("GET", Target.OBJECT, ""),
     HeadObject("HEAD", Target.OBJECT, ""),
+    GetMember("GET", Target.OBJECT, "member"),
+    HeadMember("HEAD", Target.OBJECT, "member"),
     GetObjectAttributes("GET", Target.OBJECT, "attributes"),
     GetObjectAcl("GET", Target.OBJECT, "acl"),
     GetObjectTagging("GET", Target.OBJECT, "tagging"),

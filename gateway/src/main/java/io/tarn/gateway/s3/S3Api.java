@@ -5,6 +5,7 @@ import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Request;
 import io.tarn.objects.ObjectStore;
+import io.tarn.objects.ReadPath;
 import java.util.function.Consumer;
 
 /** Gives each authenticated request to the handler of its operation. */
@@ -13,6 +14,7 @@ public final class S3Api {
     private final DefaultSettings settings;
     private final ObjectListings listings;
     private final ObjectReads reads;
+    private final BatchReads batches = new BatchReads();
     private final ObjectWrites writes;
     private final ObjectDeletes deletes;
     private final MultipartUploads uploads;
@@ -33,12 +35,12 @@ public final class S3Api {
         snapshotWrites = new SnapshotWrites(store);
     }
 
-    public void handle(S3Request request, Caller caller, Exchange exchange) {
+    public void handle(S3Request request, Caller caller, Exchange exchange, ReadPath readPath) {
         snapshotWrites.refuse(request);
         Operation operation = Operation.of(request);
         KeyRules.check(request.key());
         MissingFeatures.refuse(request);
-        handlerOf(operation).accept(new Call(request, caller, exchange));
+        handlerOf(operation).accept(new Call(request, caller, exchange, readPath));
     }
 
     private Consumer<Call> handlerOf(Operation operation) {
@@ -61,8 +63,9 @@ public final class S3Api {
             case ListObjects -> listings::listObjects;
             case ListObjectsV2 -> listings::listObjectsV2;
             case ListObjectVersions -> listings::listObjectVersions;
-            case GetObject -> reads::getObject;
-            case HeadObject -> reads::headObject;
+            case ReadBatch -> batches::readBatch;
+            case GetObject, GetMember -> reads::getObject;
+            case HeadObject, HeadMember -> reads::headObject;
             case GetObjectAttributes -> reads::getObjectAttributes;
             case PutObject -> writes::putObject;
             case CopyObject -> writes::copyObject;

@@ -15,21 +15,48 @@ import org.jspecify.annotations.Nullable;
  * What a GET or HEAD gets of an object, once its conditions, range and part number are applied.
  *
  * @param part the part that was asked for by number, if the object has parts
+ * @param start where a tar member starts in its archive; {@code object} and {@code range} are then the member's
  */
 record Selection(
         StoredObject object,
         int status,
         ByteRange range,
-        @Nullable Part part) {
+        @Nullable Part part,
+        long start) {
     private static final int WHOLE = 200;
     private static final int PARTIAL = 206;
     private static final int NOT_MODIFIED = 304;
 
     static Selection of(Call call, Located found) {
+        String member = call.request().query("member");
+        if (member == null) {
+            return of(call, found, found.object(), 0);
+        }
+        if (call.request().query("partNumber") != null) {
+            throw S3Error.InvalidRequest.because("A tar member has no parts.");
+        }
+        ByteRange place = call.readPath().findMember(found, member);
+        if (place == null) {
+            throw S3Error.NoSuchKey.because("The archive has no regular file of that name.")
+                    .with("Member", member);
+        }
+        // It keeps the archive's ETag and time, which change whenever it does, but not what describes other bytes.
+        StoredObject object = found.object().toBuilder()
+                .setSize(place.length())
+                .clearChecksum()
+                .clearHeaders()
+                .build();
+        return of(call, found, object, place.offset());
+    }
+
+    ByteRange rangeInObject() {
+        return start == 0 ? range : new ByteRange(start + range.offset(), range.length());
+    }
+
+    private static Selection of(Call call, Located found, StoredObject object, long start) {
         S3Request request = call.request();
-        StoredObject object = found.object();
         if (!ReadConditions.ofRead(request).wantBody(object)) {
-            return new Selection(object, NOT_MODIFIED, ByteRange.NOTHING, null);
+            return new Selection(object, NOT_MODIFIED, ByteRange.NOTHING, null, start);
         }
         String rangeHeader = request.header("range");
         if (request.query("partNumber") != null) {
@@ -43,8 +70,8 @@ record Selection(
                 ? Ranges.ofHeader(rangeHeader, object.getSize())
                 : null;
         return range == null
-                ? new Selection(object, WHOLE, new ByteRange(0, object.getSize()), null)
-                : new Selection(object, PARTIAL, range, null);
+                ? new Selection(object, WHOLE, new ByteRange(0, object.getSize()), null, start)
+                : new Selection(object, PARTIAL, range, null, start);
     }
 
     /** Parts count from 1 in the finished object, whatever numbers they were uploaded under. */
@@ -61,7 +88,7 @@ record Selection(
         }
         Part part = parts.isEmpty() ? null : parts.get(number - 1);
         long length = part == null ? found.object().getSize() : part.getSize();
-        return new Selection(found.object(), length == 0 ? WHOLE : PARTIAL, new ByteRange(offset, length), part);
+        return new Selection(found.object(), length == 0 ? WHOLE : PARTIAL, new ByteRange(offset, length), part, 0);
     }
 
     /** Sets the reply's status and headers. */

@@ -16,6 +16,7 @@ import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
@@ -48,6 +49,7 @@ public final class TestGateway implements BeforeAllCallback, BeforeEachCallback,
     private Path folder;
     private ObjectStore store;
     private InetSocketAddress address;
+    private InetSocketAddress cacheAddress;
     private S3Client s3;
     private S3Client secureS3;
     private int bucketCount;
@@ -56,8 +58,11 @@ public final class TestGateway implements BeforeAllCallback, BeforeEachCallback,
     @Override
     public void beforeAll(ExtensionContext context) throws Exception {
         folder = Files.createTempDirectory("tarn-gateway");
-        store = closeAtEnd(ObjectStore.open(StoreConfig.in(dataFolder()).with(UPKEEP)));
-        address = startAnother(new GatewayConfig(ANY_PORT, ROOT));
+        store = closeAtEnd(ObjectStore.open(
+                StoreConfig.in(dataFolder()).with(UPKEEP).withCache(List.of(), OptionalLong.of(64 << 20))));
+        Gateway gateway = closeAtEnd(Gateway.start(new GatewayConfig(ANY_PORT, ROOT), store));
+        address = new InetSocketAddress(ANY_PORT.getAddress(), gateway.port());
+        cacheAddress = new InetSocketAddress(ANY_PORT.getAddress(), gateway.listenForCacheNearby());
     }
 
     @Override
@@ -150,6 +155,15 @@ public final class TestGateway implements BeforeAllCallback, BeforeEachCallback,
     /** A request within this test's bucket: the target is {@code /KEY}, {@code ?QUERY} or both. */
     public RawRequest request(String method, String target) {
         return raw(method, "/" + bucket + target);
+    }
+
+    public URI cacheEndpoint() {
+        return URI.create("http://127.0.0.1:" + cacheAddress.getPort());
+    }
+
+    /** As {@link #request}, to the cache endpoint. */
+    public RawRequest cacheRequest(String method, String target) {
+        return new RawRequest(cacheAddress, ROOT, method, "/" + bucket + target);
     }
 
     public RawReply put(String target, String content) {

@@ -1,0 +1,5 @@
+/** The {@code tarn cache} commands. */
+@NullMarked
+package io.tarn.cli.cache;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,109 @@
+package io.tarn.objects;
+
+import io.tarn.cache.BlobRef;
+import io.tarn.cache.CacheTier;
+import io.tarn.cache.Origin;
+import io.tarn.metadata.Located;
+import io.tarn.metadata.Located.Piece;
+import io.tarn.metadata.proto.Extent;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A range of an object, as the blobs that hold it: where looking up a name ends and reading bytes begins. Any number of
+ * threads may read it.
+ *
+ * <p>A short range that is cached skips its blob's record, which would be half of the lookup. Should the cache lose the
+ * bytes before they are read, the blob is looked up then. Only if it has also been deleted does the read fail.
+ */
+final class Content {
+    /** Small enough to stay in the CPU's cache between the checksum and the socket. */
+    static final int CHUNK_BYTES = 256 << 10;
+
+    private final ByteRange range;
+    private final List<Piece> pieces;
+    private final Origin[] origins;
+    private final @Nullable CacheTier cache;
+    private volatile boolean hit;
+
+    /** @param containers gains those that the caller must hold while it reads */
+    Content(Located found, ByteRange range, BackEnd backEnd, @Nullable CacheTier cache, Set<Long> containers) {
+        this.range = range;
+        this.pieces = found.pieces(range.offset(), range.length());
+        this.origins = new Origin[pieces.size()];
+        this.cache = cache;
+        this.hit = cache != null && isIn(cache);
+        for (int i = 0; i < origins.length; i++) {
+            if (hit && range.length() <= CHUNK_BYTES) {
+                origins[i] = backEnd.whereverIs(pieces.get(i).blob());
+            } else {
+                List<Extent> extents = found.extents(pieces.get(i));
+                extents.forEach(extent -> containers.add(extent.getContainer()));
+                origins[i] = backEnd.at(extents);
+            }
+        }
+    }
+
+    static BlobRef blobOf(Piece piece) {
+        return new BlobRef(piece.blob(), piece.size());
+    }
+
+    private boolean isIn(CacheTier tier) {
+        for (Piece piece : pieces) {
+            long from = Math.max(range.offset(), piece.start());
+            if (!tier.contains(blobOf(piece), from - piece.start(), Math.min(range.end(), piece.end()) - from)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    ByteRange range() {
+        return range;
+    }
+
+    int pieceCount() {
+        return origins.length;
+    }
+
+    /** Whether all of it was cached at the lookup, and no read since has had to go to the back end. */
+    boolean isHit() {
+        return hit;
+    }
+
+    /** Appends bytes from this position in the object to a direct buffer. */
+    void read(long position, int length, ByteBuffer into) {
+        int limit = into.limit();
+        long end = position + length;
+        try {
+            for (int i = pieceAt(position); position < end; i++) {
+                Piece piece = pieces.get(i);
+                int count = (int) (Math.min(end, piece.end()) - position);
+                into.limit(into.position() + count);
+                if (cache == null) {
+                    origins[i].read(position - piece.start(), into);
+                } else if (!cache.read(blobOf(piece), position - piece.start(), into, origins[i])) {
+                    hit = false;
+                }
+                position += count;
+            }
+        } finally {
+            into.limit(limit);
+        }
+    }
+
+    private int pieceAt(long position) {
+        int low = 0;
+        for (int high = origins.length - 1; low < high; ) {
+            int middle = (low + high) >>> 1;
+            if (pieces.get(middle).end() <= position) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
+}

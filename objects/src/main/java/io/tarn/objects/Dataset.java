@@ -1,0 +1,190 @@
+package io.tarn.objects;
+
+import io.tarn.cache.BlobRef;
+import io.tarn.cache.CacheTier;
+import io.tarn.cache.Warming;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.metadata.Keys;
+import io.tarn.metadata.Listing;
+import io.tarn.metadata.Located;
+import io.tarn.metadata.proto.StoredObject;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The objects under a prefix, or on a list, as the cache sees them. Each call goes through them afresh. */
+public final class Dataset {
+    /**
+     * How much is cached. Bytes that several keys share count for each.
+     *
+     * @param missing listed keys that do not exist
+     * @param complete false if it stopped at its limit
+     */
+    public record Residency(
+            long objects, long bytes, long residentBytes, long pinnedBytes, List<String> missing, boolean complete) {}
+
+    private static final int PAGE_SIZE = 1000;
+    private static final int BLOBS_AT_ONCE = 32;
+
+    private final CacheTier tier;
+    private final BackEnd backEnd;
+    private final String bucket;
+    private final String prefix;
+    private final @Nullable List<String> keys;
+    private final Runnable checkWanted;
+
+    Dataset(
+            CacheTier tier,
+            BackEnd backEnd,
+            String bucket,
+            String prefix,
+            @Nullable List<String> keys,
+            Runnable checkWanted) {
+        this.tier = tier;
+        this.backEnd = backEnd;
+        this.bucket = bucket;
+        this.prefix = prefix;
+        this.keys = keys;
+        this.checkWanted = checkWanted;
+    }
+
+    public Residency measure(long mostObjects) {
+        var sum = new Object() {
+            long objects;
+            long bytes;
+            long resident;
+            long pinned;
+        };
+        List<String> missing = new ArrayList<>();
+        boolean complete = visit(missing::add, blobs -> {
+            if (sum.objects == mostObjects) {
+                return false;
+            }
+            sum.objects++;
+            for (BlobRef blob : blobs) {
+                long resident = tier.residentBytes(blob);
+                sum.bytes += blob.size();
+                sum.resident += resident;
+                sum.pinned += resident > 0 && tier.isPinned(blob) ? resident : 0;
+            }
+            return true;
+        });
+        return new Residency(sum.objects, sum.bytes, sum.resident, sum.pinned, missing, complete);
+    }
+
+    /**
+     * Brings the objects into the cache, and stops at the first that does not fit.
+     *
+     * @param onDone is given the size of each finished blob, on any thread
+     * @return whether all fitted
+     */
+    public boolean warm(boolean pin, LongConsumer onDone) {
+        Semaphore turns = new Semaphore(BLOBS_AT_ONCE);
+        AtomicReference<Warming.Result> outcome = new AtomicReference<>(Warming.Result.CACHED);
+        AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
+        try (Warming warming = tier.warm(pin);
+                ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            Consumer<BlobRef> add = blob -> {
+                try {
+                    outcome.compareAndSet(Warming.Result.CACHED, warming.add(blob, backEnd.whereverIs(blob.id())));
+                    onDone.accept(blob.size());
+                } catch (RuntimeException e) {
+                    // What was deleted meanwhile is no longer part of the dataset.
+                    if (!(e instanceof StoreException refusal && refusal.reason() == Reason.CONFLICT)) {
+                        failure.compareAndSet(null, e);
+                    }
+                } finally {
+                    turns.release();
+                }
+            };
+            visit(_ -> {}, blobs -> {
+                for (BlobRef blob : blobs) {
+                    turns.acquireUninterruptibly();
+                    checkWanted.run();
+                    if (failure.get() != null || outcome.get() != Warming.Result.CACHED) {
+                        return false;
+                    }
+                    threads.execute(() -> add.accept(blob));
+                }
+                return true;
+            });
+        }
+        if (failure.get() instanceof RuntimeException e) {
+            throw e;
+        }
+        return outcome.get() == Warming.Result.CACHED;
+    }
+
+    public void unpin() {
+        forEachBlob(tier::isPinned, tier::unpin);
+    }
+
+    public void evict() {
+        forEachBlob(blob -> tier.residentBytes(blob) > 0, tier::evict);
+    }
+
+    private void forEachBlob(Predicate<BlobRef> needsIt, Consumer<BlobRef> action) {
+        tier.flush();
+        visit(_ -> {}, blobs -> {
+            blobs.stream().filter(needsIt).forEach(action);
+            return true;
+        });
+    }
+
+    /** Gives each object's blobs to the visitor until it returns false, and returns whether it saw all. */
+    private boolean visit(Consumer<String> onMissing, Predicate<List<BlobRef>> visitor) {
+        if (keys == null) {
+            return visitPrefix(visitor);
+        }
+        for (String key : keys) {
+            checkWanted.run();
+            List<BlobRef> blobs = lookUp(prefix + key);
+            if (blobs == null) {
+                onMissing.accept(prefix + key);
+            } else if (!visitor.test(blobs)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean visitPrefix(Predicate<List<BlobRef>> visitor) {
+        Keys names = backEnd.namespace().keys();
+        for (String after = ""; ; ) {
+            checkWanted.run();
+            Listing<StoredObject> page = names.list(bucket, new Listing.Query(prefix, "", after, PAGE_SIZE));
+            for (Listing.Entry<StoredObject> entry : page.entries()) {
+                StoredObject object = entry.value();
+                List<BlobRef> blobs = object.getPartCount() == 0
+                        ? List.of(new BlobRef(object.getBlob(), object.getSize()))
+                        : lookUp(entry.key());
+                if (blobs != null && !visitor.test(blobs)) {
+                    return false;
+                }
+            }
+            if (!page.truncated()) {
+                return true;
+            }
+            after = page.last();
+        }
+    }
+
+    private @Nullable List<BlobRef> lookUp(String key) {
+        return backEnd.namespace().keys().<@Nullable List<BlobRef>>locateMany(bucket, finder -> {
+            Located found = finder.apply(key);
+            return found == null
+                    ? null
+                    : found.pieces(0, found.object().getSize()).stream()
+                            .map(Content::blobOf)
+                            .toList();
+        });
+    }
+}

@@ -1,0 +1,141 @@
+package io.tarn.objects;
+
+import io.tarn.cache.CacheTier;
+import io.tarn.cluster.Pacer;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.metadata.Located;
+import io.tarn.objects.BatchLayout.Sample;
+import io.tarn.objects.tar.TarHeader;
+import io.tarn.placement.Hold;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads objects, through the cache or not. Names are always looked up afresh, so no read is stale. */
+public final class ReadPath {
+    // Bounds a batch of objects that have thousands of parts each.
+    private static final int MOST_BATCH_PIECES = 50_000;
+
+    private final BackEnd backEnd;
+    private final MemoryBudget memory;
+    private final Pacer pacer;
+    private final TarIndexes indexes;
+    private final @Nullable StoreCache cache;
+    private final @Nullable CacheTier tier;
+
+    ReadPath(BackEnd backEnd, MemoryBudget memory, Pacer pacer, TarIndexes indexes, @Nullable StoreCache cache) {
+        this.indexes = indexes;
+        this.backEnd = backEnd;
+        this.memory = memory;
+        this.pacer = pacer;
+        this.cache = cache;
+        this.tier = cache == null ? null : cache.tier;
+    }
+
+    public boolean isCached() {
+        return cache != null;
+    }
+
+    /**
+     * Opens an object for reading.
+     *
+     * @param chooser picks a range within the object, or throws. It may be called more than once
+     */
+    public ObjectReader read(String bucket, String key, Function<Located, ByteRange> chooser) {
+        pacer.noteClient();
+        return BackEnd.untilHeld(() ->
+                backEnd.namespace().keys().locate(bucket, key, found -> open(bucket, found, chooser.apply(found))));
+    }
+
+    private @Nullable ObjectReader open(String bucket, Located found, ByteRange range) {
+        Set<Long> containers = new HashSet<>();
+        Content content = new Content(found, range, backEnd, tier, containers);
+        LongConsumer readAhead = cache == null ? ReadAhead.NONE : cache.readAhead.plan(found, content);
+        Hold hold = backEnd.hold(containers);
+        if (hold == null) {
+            return null;
+        }
+        LongConsumer beforeRead = end -> {
+            pacer.noteClient();
+            readAhead.accept(end);
+        };
+        return new ObjectReader(found.object(), content, memory, beforeRead, () -> {
+            hold.close();
+            if (cache != null && range.length() > 0) {
+                cache.count(bucket, content.isHit() ? 1 : 0, content.isHit() ? 0 : 1);
+            }
+        });
+    }
+
+    /** Where a file is in an object that is a tar, or null. The first call for a blob reads all its headers. */
+    public @Nullable ByteRange findMember(Located archive, String member) {
+        return indexes.of(archive).find(member);
+    }
+
+    /** Looks all the entries up at one moment, and opens the tar that holds them. */
+    public BatchReader readBatch(String bucket, List<BatchEntry> entries, boolean skipMissing) {
+        pacer.noteClient();
+        return BackEnd.untilHeld(() -> backEnd.namespace().keys().locateMany(bucket, finder -> {
+            Set<Long> containers = new HashSet<>();
+            List<Sample> samples = resolve(entries, finder, skipMissing, containers);
+            Hold hold = backEnd.hold(containers);
+            return hold == null
+                    ? null
+                    : new BatchReader(samples, memory, pacer, () -> {
+                        hold.close();
+                        if (cache != null) {
+                            cache.count(bucket, BatchReader.count(samples, true), BatchReader.count(samples, false));
+                        }
+                    });
+        }));
+    }
+
+    private List<Sample> resolve(
+            List<BatchEntry> entries,
+            Function<String, @Nullable Located> finder,
+            boolean skipMissing,
+            Set<Long> containers) {
+        List<Sample> samples = new ArrayList<>(entries.size());
+        int pieces = 0;
+        for (BatchEntry entry : entries) {
+            Located found = finder.apply(entry.key());
+            ByteRange whole = found == null ? null : wholeOf(entry, found);
+            if (found != null && whole != null) {
+                Content content = new Content(found, entry.within(whole), backEnd, tier, containers);
+                String name = entry.nameInTar(samples.size());
+                samples.add(new Sample(
+                        new TarHeader(
+                                name, content.range().length(), found.object().getModifiedSeconds()),
+                        content));
+                pieces += content.pieceCount();
+            } else if (skipMissing) {
+                samples.add(new Sample(new TarHeader(BatchEntry.nameIfMissing(samples.size()), 0, 0), null));
+            } else {
+                throw new StoreException(
+                        Reason.NO_SUCH_KEY,
+                        "Entry " + samples.size() + " of the batch, '" + entry.path() + "', does not exist.");
+            }
+            if (pieces > MOST_BATCH_PIECES) {
+                throw new StoreException(
+                        Reason.INVALID_ARGUMENT, "A batch may span at most 50,000 objects and multipart parts.");
+            }
+        }
+        return samples;
+    }
+
+    private @Nullable ByteRange wholeOf(BatchEntry entry, Located found) {
+        if (entry.member() == null) {
+            return new ByteRange(0, found.object().getSize());
+        }
+        try {
+            return findMember(found, entry.member());
+        } catch (StoreException e) {
+            throw new StoreException(e.reason(), "'" + entry.key() + "': " + e.getMessage(), e);
+        }
+    }
+}

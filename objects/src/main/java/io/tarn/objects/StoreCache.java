@@ -1,0 +1,129 @@
+package io.tarn.objects;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.tarn.cache.CacheConfig;
+import io.tarn.cache.CacheStats;
+import io.tarn.cache.CacheTier;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/** The store's cache tier, and how well it serves each dataset: a bucket or a snapshot. */
+public final class StoreCache {
+    /** Reads since the server started. A GET is one, and so is each sample of a batch. */
+    public record Reads(long hits, long misses) {}
+
+    /** @param fetchedBytes read from the containers, for misses, read-ahead and warming */
+    public record Totals(
+            long sizeBytes,
+            long usedBytes,
+            long residentBytes,
+            long pinnedBytes,
+            long fetchedBytes,
+            long diskErrors,
+            Reads reads) {}
+
+    private record Counter(LongAdder hits, LongAdder misses) {
+        Counter() {
+            this(new LongAdder(), new LongAdder());
+        }
+
+        void add(long moreHits, long moreMisses) {
+            hits.add(moreHits);
+            misses.add(moreMisses);
+        }
+
+        Reads reads() {
+            return new Reads(hits.sum(), misses.sum());
+        }
+    }
+
+    private static final int MOST_DATASETS = 256;
+    private static final Duration PIN_CHECK_INTERVAL = Duration.ofMinutes(1);
+    private static final Duration SPACE_CHECK_INTERVAL = Duration.ofMillis(200);
+
+    final CacheTier tier;
+    final ReadAhead readAhead;
+    private final BackEnd backEnd;
+    private final Counter total = new Counter();
+    private final Cache<String, Counter> datasets = Caffeine.newBuilder()
+            .maximumSize(MOST_DATASETS)
+            .executor(Runnable::run)
+            .build();
+    private final List<Job> jobs = new ArrayList<>();
+    private volatile boolean open = true;
+
+    StoreCache(CacheConfig config, Path data, BackEnd backEnd) {
+        this.backEnd = backEnd;
+        tier = CacheTier.open(config, backEnd.namespace().storeId());
+        readAhead = new ReadAhead(tier, backEnd);
+        jobs.add(Job.repeating("cache pins", PIN_CHECK_INTERVAL, this::dropDeletedPins));
+        if (SharedDisk.isShared(data, config.dirs())) {
+            jobs.add(Job.repeating("cache space", SPACE_CHECK_INTERVAL, new SharedDisk(tier, data.toFile())::giveWay));
+        }
+    }
+
+    void count(String dataset, long hits, long misses) {
+        total.add(hits, misses);
+        datasets.get(dataset, _ -> new Counter()).add(hits, misses);
+    }
+
+    /** Lists a dataset before its first read. */
+    public void track(String dataset) {
+        count(dataset, 0, 0);
+    }
+
+    /**
+     * Names some objects of a bucket or snapshot.
+     *
+     * @param keys each follows the prefix; null for all that are under it
+     * @param checkWanted is called often, and throws to stop the work
+     */
+    public Dataset dataset(String bucket, String prefix, @Nullable List<String> keys, Runnable checkWanted) {
+        return new Dataset(tier, backEnd, bucket, prefix, keys, checkWanted);
+    }
+
+    public Totals totals() {
+        CacheStats stats = tier.stats();
+        return new Totals(
+                stats.sizeBytes(),
+                stats.usedBytes(),
+                stats.residentBytes(),
+                stats.pinnedBytes(),
+                stats.originBytes(),
+                stats.diskErrors(),
+                total.reads());
+    }
+
+    /** The datasets that were read or warmed since the start; if there are many, the busiest. */
+    public SortedMap<String, Reads> datasets() {
+        SortedMap<String, Reads> reads = new TreeMap<>();
+        datasets.asMap().forEach((name, counter) -> reads.put(name, counter.reads()));
+        return reads;
+    }
+
+    private void dropDeletedPins() {
+        if (tier.stats().pinnedBytes() > 0) {
+            tier.evictPinned(
+                    blob -> open && backEnd.namespace().blobs().extents(blob).isEmpty());
+        }
+    }
+
+    void settle() {
+        jobs.forEach(Job::step);
+        tier.flush();
+    }
+
+    void close() {
+        open = false;
+        jobs.forEach(Job::close);
+        readAhead.close();
+        tier.close();
+    }
+}

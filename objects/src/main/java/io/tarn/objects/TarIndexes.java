@@ -1,0 +1,143 @@
+package io.tarn.objects;
+
+import com.github.benmanes.caffeine.cache.AsyncCache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.tarn.cache.BlobRef;
+import io.tarn.cache.CacheTier;
+import io.tarn.cluster.Pacer;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.metadata.Located;
+import io.tarn.objects.tar.TarIndex;
+import io.tarn.objects.tar.TarScanner;
+import io.tarn.placement.Hold;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The index of each tar that is read by member, built once for its blob. Those in use are in memory. The cache tier
+ * keeps them too, across restarts, as two blobs of negative ID: the length, and the bytes.
+ */
+final class TarIndexes {
+    private static final int MEMORY_BYTES = 32 << 20;
+    private static final int ENTRY_BYTES = 200;
+    // Each may take three times the largest index in heap.
+    private static final int LOADS_AT_ONCE = 2;
+
+    private final BackEnd backEnd;
+    private final MemoryBudget memory;
+    private final Pacer pacer;
+    private final @Nullable CacheTier tier;
+    private final Semaphore loads = new Semaphore(LOADS_AT_ONCE, true);
+    private final AsyncCache<Long, TarIndex> inMemory = Caffeine.newBuilder()
+            .maximumWeight(MEMORY_BYTES)
+            .<Long, TarIndex>weigher((_, index) -> ENTRY_BYTES + index.bytes().length)
+            .executor(Runnable::run)
+            .buildAsync();
+
+    TarIndexes(BackEnd backEnd, MemoryBudget memory, Pacer pacer, @Nullable CacheTier tier) {
+        this.backEnd = backEnd;
+        this.memory = memory;
+        this.pacer = pacer;
+        this.tier = tier;
+    }
+
+    TarIndex of(Located archive) {
+        CompletableFuture<TarIndex> mine = new CompletableFuture<>();
+        CompletableFuture<TarIndex> index = inMemory.get(archive.object().getBlob(), (_, _) -> mine);
+        if (index.equals(mine)) {
+            loads.acquireUninterruptibly();
+            try {
+                mine.complete(load(archive));
+            } catch (RuntimeException e) {
+                // Caffeine forgets a failure, and logs any but a cancellation.
+                mine.completeExceptionally(new Refused(e));
+            } finally {
+                loads.release();
+            }
+        }
+        if (index.handle((_, failure) -> failure).join() instanceof Refused refused) {
+            throw refused.failure;
+        }
+        return index.join();
+    }
+
+    private static final class Refused extends CancellationException {
+        private static final long serialVersionUID = 1;
+        private final RuntimeException failure;
+
+        Refused(RuntimeException failure) {
+            this.failure = failure;
+        }
+    }
+
+    private TarIndex load(Located archive) {
+        if (tier == null) {
+            return scan(archive);
+        }
+        long id = Long.MIN_VALUE
+                | (long) TarIndex.VERSION << 56
+                | archive.object().getBlob() << 1;
+        byte[] length = fetch(tier, new BlobRef(id, Integer.BYTES));
+        byte[] kept = length == null
+                ? null
+                : fetch(tier, new BlobRef(id + 1, ByteBuffer.wrap(length).getInt()));
+        if (kept != null) {
+            return new TarIndex(kept);
+        }
+        TarIndex index = scan(archive);
+        offer(tier, id + 1, index.bytes());
+        offer(
+                tier,
+                id,
+                ByteBuffer.allocate(Integer.BYTES).putInt(index.bytes().length).array());
+        return index;
+    }
+
+    private static byte @Nullable [] fetch(CacheTier tier, BlobRef blob) {
+        ByteBuffer bytes = ByteBuffer.allocate((int) blob.size());
+        try {
+            tier.read(blob, 0, bytes, (_, _) -> {
+                throw new StoreException(Reason.NO_SUCH_KEY, "The index is not cached.");
+            });
+            return bytes.array();
+        } catch (StoreException _) {
+            return null;
+        }
+    }
+
+    private static void offer(CacheTier tier, long id, byte[] bytes) {
+        tier.read(
+                new BlobRef(id, bytes.length),
+                0,
+                ByteBuffer.allocate(bytes.length),
+                (offset, into) -> into.put(bytes, (int) offset, into.remaining()));
+    }
+
+    /** Past the cache, which would fetch a whole chunk for each header. */
+    private TarIndex scan(Located archive) {
+        Set<Long> containers = new HashSet<>();
+        long size = archive.object().getSize();
+        Content content = new Content(archive, new ByteRange(0, size), backEnd, null, containers);
+        try (Chunk chunk = memory.forRead(TarScanner.MOST_READ_BYTES);
+                Hold hold = backEnd.hold(containers)) {
+            if (hold == null) {
+                throw new StoreException(Reason.BUSY, "The archive was being moved. Try again.");
+            }
+            return TarScanner.scan(
+                    (offset, length) -> {
+                        pacer.noteClient();
+                        content.read(offset, length, chunk.bytes().clear());
+                        byte[] bytes = new byte[length];
+                        chunk.bytes().get(0, bytes);
+                        return bytes;
+                    },
+                    size);
+        }
+    }
+}
