@@ -13,6 +13,7 @@ import io.tarn.placement.Upload;
 import io.tarn.placement.Urgency;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
@@ -51,19 +52,23 @@ final class Compactor {
     /** One pass over all containers. True if it emptied any. */
     boolean pass(BooleanSupplier keepGoing) {
         boolean emptied = false;
-        for (long container : candidates()) {
+        for (long container : candidates(namespace, upkeep)) {
             try (Hold hold = placement.hold(List.of(container))) {
                 emptied |= hold != null && empty(container, keepGoing);
             } catch (StoreException e) {
                 log.warn("Cannot compact container {} for now: {}", Long.toHexString(container), e.getMessage());
+                if (e.reason() == StoreException.Reason.STORAGE_FULL) {
+                    break; // the rest need more room still
+                }
             }
         }
         return emptied;
     }
 
-    private List<Long> candidates() {
-        List<Long> wasteful = new ArrayList<>();
-        List<Long> small = new ArrayList<>();
+    /** The least to copy comes first: on a full disk, each container that is emptied makes room for the next. */
+    static List<Long> candidates(Namespace namespace, StoreConfig.Upkeep upkeep) {
+        List<Container> wasteful = new ArrayList<>();
+        List<Container> small = new ArrayList<>();
         // While deletes are still arriving, what is copied now may be dead in a moment.
         long quietSince = System.currentTimeMillis() - upkeep.settle().toMillis();
         for (List<Container> page = namespace.containers().list(0, PAGE_OF_CONTAINERS);
@@ -76,16 +81,19 @@ final class Compactor {
                     continue;
                 }
                 if (dead > LEAST_WASTE_BYTES && dead >= container.getLength() * upkeep.compactAt()) {
-                    wasteful.add(container.getId());
+                    wasteful.add(container);
                 } else if (container.getLength() < upkeep.containerBytes() / SMALL) {
-                    small.add(container.getId());
+                    small.add(container);
                 }
             }
         }
         if (small.size() >= SMALL) {
             wasteful.addAll(small);
         }
-        return wasteful;
+        return wasteful.stream()
+                .sorted(Comparator.comparingLong(Container::getLiveBytes))
+                .map(Container::getId)
+                .toList();
     }
 
     private boolean empty(long container, BooleanSupplier keepGoing) {

@@ -3,8 +3,13 @@ package io.tarn.objects;
 import static io.tarn.objects.TestStore.random;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarn.metadata.Namespace;
+import io.tarn.metadata.proto.Extent;
+import io.tarn.metadata.proto.StoredObject;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
@@ -37,5 +42,27 @@ class CompactionTest {
                 assertThat(tarn.get("labels", "k" + i)).isEqualTo(random(i, 2));
             }
         }
+    }
+
+    @Test
+    void startsWithTheContainerThatNeedsTheLeastRoom() throws IOException {
+        try (Namespace names = Namespace.open(dir)) {
+            names.buckets().create("bucket");
+            long lease = names.leases().take("writer");
+            long fuller = sealedWith(names, lease, 200_000);
+            long emptier = sealedWith(names, lease, 1000);
+
+            assertThat(Compactor.candidates(names, ON_DEMAND)).containsExactly(emptier, fuller);
+        }
+    }
+
+    private static long sealedWith(Namespace names, long lease, long liveBytes) {
+        long container = names.containers().open(lease);
+        Extent extent =
+                Extent.newBuilder().setContainer(container).setLength(liveBytes).build();
+        StoredObject object = StoredObject.newBuilder().setSize(liveBytes).build();
+        names.keys().put("bucket", "k" + container, object, List.of(extent), TestStore.ALWAYS);
+        names.containers().seal(container, 1 << 20);
+        return container;
     }
 }
