@@ -61,6 +61,10 @@ final class LocalNode implements Node {
         this.identity = identity;
     }
 
+    static boolean wasUsed(Path folder) {
+        return Files.exists(folder.resolve("identity"));
+    }
+
     @Override
     public synchronized Health inspect() throws IOException {
         if (identity.matches(readIdentity(), folder)) {

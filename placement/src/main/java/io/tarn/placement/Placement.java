@@ -62,7 +62,8 @@ public final class Placement implements AutoCloseable {
      *
      * @param storeId asked only once the manager is open, so that whatever supplies it can start meanwhile
      * @throws java.io.UncheckedIOException with a one-line message if the manager cannot be opened
-     * @throws IllegalStateException if a node folder belongs to another store or format version
+     * @throws IllegalStateException if a node folder belongs to another store or format version, or if the
+     *     manager's folder is lost
      */
     public static Placement open(PlacementConfig config, Supplier<UUID> storeId, ContainerLease lease, Pacer pacer) {
         return open(config, storeId, lease, pacer, LocalNode::new);
@@ -74,6 +75,7 @@ public final class Placement implements AutoCloseable {
             ContainerLease lease,
             Pacer pacer,
             BiFunction<Path, NodeIdentity, Node> newNode) {
+        refuseIfManagerIsLost(config);
         ContainerManager manager = ContainerManager.open(config.managerDir());
         Placement placement = null;
         try {
@@ -88,6 +90,16 @@ public final class Placement implements AutoCloseable {
             if (placement == null) manager.close();
             else placement.close();
             throw e;
+        }
+    }
+
+    /** The manager is made before any node. A new one would take writes, and the old could never be put back. */
+    private static void refuseIfManagerIsLost(PlacementConfig config) {
+        String[] records = config.managerDir().toFile().list();
+        if ((records == null || records.length == 0)
+                && config.nodeDirs().stream().anyMatch(LocalNode::wasUsed)) {
+            throw new IllegalStateException("the metadata is damaged: " + config.managerDir()
+                    + " is missing or empty, but the node folders have been used");
         }
     }
 

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -192,6 +193,19 @@ class DamageTest extends StoreFixture {
         assertThatThrownBy(store::restart).hasMessageContaining("belongs to store " + own);
 
         store.id = own;
+        store.start();
+        store.verify();
+    }
+
+    @Test
+    void aLostManagerIsNotReplacedByAnEmptyOne(@TempDir Path elsewhere) throws IOException {
+        store.put(10);
+        store.close();
+        Path manager = store.folder(0).getParent().resolveSibling("manager");
+        Files.move(manager, elsewhere.resolve("manager"));
+        assertThatThrownBy(store::start).hasMessageContaining(manager + " is missing");
+
+        Files.move(elsewhere.resolve("manager"), manager);
         store.start();
         store.verify();
     }
