@@ -5,6 +5,7 @@ import io.tarn.cluster.StoreException.Reason;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 
 /**
  * Refuses writes before a disk is really full, so that metadata, deletion and compaction, which share it, keep working.
@@ -23,11 +24,14 @@ final class SpaceReserve {
     private static final long FRESH_NANOS = Duration.ofMillis(100).toNanos();
 
     private final Nodes nodes;
+    private final Consumer<Boolean> spaceIsShort;
     private final AtomicLong allowanceBytes = new AtomicLong();
     private volatile long measuredAt = System.nanoTime();
 
-    SpaceReserve(Nodes nodes) {
+    /** @param spaceIsShort told after each look at the disks whether one is within a reserve of refusing clients */
+    SpaceReserve(Nodes nodes, Consumer<Boolean> spaceIsShort) {
         this.nodes = nodes;
+        this.spaceIsShort = spaceIsShort;
     }
 
     /** Throws {@code STORAGE_FULL} unless there is room to write. */
@@ -39,6 +43,7 @@ final class SpaceReserve {
     /** As {@link #admit}, but asks the disks now. */
     void measure(Urgency urgency, long bytes) {
         long leastRoom = Long.MAX_VALUE;
+        boolean isShort = false;
         for (int node = 0; node < nodes.count(); node++) {
             Node.Space space;
             try {
@@ -51,13 +56,16 @@ final class SpaceReserve {
             long floor = urgency == Urgency.CLIENT ? reserve : reserve / METADATA_SHARE;
             if (space.freeBytes() - bytes < floor) {
                 allowanceBytes.set(0);
+                spaceIsShort.accept(true);
                 throw new StoreException(
                         Reason.STORAGE_FULL,
                         "The disk of node %d is full: %d MiB are free, and %d MiB are kept in reserve"
                                 .formatted(node + 1, space.freeBytes() >> 20, floor >> 20));
             }
             leastRoom = Math.min(leastRoom, space.freeBytes() - reserve);
+            isShort |= space.freeBytes() < 2 * reserve;
         }
+        spaceIsShort.accept(isShort);
         allowanceBytes.set(leastRoom / ALLOWANCE_SHARE);
         measuredAt = System.nanoTime();
     }

@@ -165,6 +165,21 @@ class WritePathTest extends StoreFixture {
     }
 
     @Test
+    void backgroundWorkIsHurriedOnlyWhileSpaceIsShort() {
+        List<Boolean> hurried = new ArrayList<>();
+        try (Nodes nodes = new Nodes(List.copyOf(store.nodes))) {
+            SpaceReserve space = new SpaceReserve(nodes, hurried::add);
+            store.nodes.getLast().freeBytes = 200 << 20;
+            TestStore.assertRefused(Reason.STORAGE_FULL, () -> space.measure(Urgency.CLIENT, 10));
+            store.nodes.getLast().freeBytes = 300 << 20;
+            space.measure(Urgency.CLIENT, 10);
+            store.nodes.getLast().freeBytes = 1 << 30;
+            space.measure(Urgency.CLIENT, 10);
+        }
+        assertThat(hurried).containsExactly(true, true, false);
+    }
+
+    @Test
     void containersOfALostLeaseTakeNoAppendsAndAreNotSealedFromHere() {
         store.put(10);
         store.placement.abandonOpenContainers();
