@@ -11,6 +11,8 @@ import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -50,12 +52,12 @@ public final class Tarn implements AdminCommand.Program {
     static int run(String[] args, Map<String, String> environment, PrintWriter out, PrintWriter err) {
         Settings settings;
         try {
-            settings = Settings.gather(commands(environment), args, environment);
+            settings = Settings.gather(commands(environment, args), args, environment);
         } catch (IOException | IllegalArgumentException e) {
             Failures.report(e, err);
             return ExitCode.USAGE;
         }
-        return commands(environment)
+        return commands(environment, args)
                 .setOut(out)
                 .setErr(err)
                 .setParameterExceptionHandler((e, _) -> refuse(e, settings, err))
@@ -66,13 +68,21 @@ public final class Tarn implements AdminCommand.Program {
                 .execute(settings.arguments());
     }
 
-    static CommandLine commands(Map<String, String> environment) {
-        CommandLine commands = new CommandLine(new Tarn(environment))
-                .addSubcommand(new ServerCommand(environment))
-                .addSubcommand(new StatusCommand())
-                .addSubcommand(new CacheCommand());
-        VersionCommands.all().forEach(commands::addSubcommand);
-        commands.addSubcommand(new BenchCommand());
+    /** With only the command that the arguments name, if they name one: picocli is slow to read each. */
+    static CommandLine commands(Map<String, String> environment, String... args) {
+        List<Object> all = new ArrayList<>(List.of(new ServerCommand(environment), new StatusCommand()));
+        all.addAll(VersionCommands.all());
+        all.add(new CacheCommand());
+        all.add(new BenchCommand());
+        List<Object> named = all.stream()
+                .filter(command -> args.length > 0
+                        && command.getClass()
+                                .getAnnotation(Command.class)
+                                .name()
+                                .equals(args[0]))
+                .toList();
+        CommandLine commands = new CommandLine(new Tarn(environment));
+        (named.isEmpty() ? all : named).forEach(commands::addSubcommand);
         return commands.registerConverter(InetSocketAddress.class, Converters.explained(Converters::address))
                 .registerConverter(Path.class, Converters.explained(Converters::path))
                 .registerConverter(Scheme.class, Converters.explained(Scheme::parse))
