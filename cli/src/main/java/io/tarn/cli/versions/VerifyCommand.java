@@ -104,7 +104,7 @@ final class VerifyCommand extends AdminCommand {
         Manifest.Header header = manifest.header();
         try (Lines lines = server().stream("hash-snapshot", SnapshotCommand.naming(header.snapshot()))
                 .showProgress(out, "Verifying")) {
-            comparison.run(file, () -> lines.next() instanceof Json object ? itemOf(object) : null);
+            comparison.run(file, () -> itemOf(lines.next()));
             Json read = lines.summary();
             boolean same = read.text("store").equals(header.store())
                     && Long.toString(read.number("snapshotId")).equals(header.snapshotId());
@@ -112,7 +112,10 @@ final class VerifyCommand extends AdminCommand {
         }
     }
 
-    private static Holdings.Item itemOf(Json object) {
+    private static Holdings.@Nullable Item itemOf(@Nullable Json object) {
+        if (object == null) {
+            return null;
+        }
         return new Holdings.Item(object.text("key"), object.number("size"), _ -> {
             if (!object.has("sha256")) {
                 throw new IOException("too few of its shards can be read");

@@ -41,7 +41,8 @@ public record RequestSigner(
                 String method, String host, String path, Map<String, String> query, String bodyHash) {
             Map<String, String> headers =
                     new TreeMap<>(Map.of("host", host, "x-amz-date", timestamp, SigV4Claim.CONTENT_SHA256, bodyHash));
-            if (signer.sessionToken() instanceof String token) {
+            String token = signer.sessionToken();
+            if (token != null) {
                 headers.put("x-amz-security-token", token);
             }
             SigV4Claim claim = new SigV4Claim(
