@@ -18,6 +18,7 @@ import io.tarn.objects.StoreConfig;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -69,7 +70,8 @@ public final class TestTarn implements BeforeAllCallback, AfterAllCallback {
     public void beforeAll(ExtensionContext context) throws IOException {
         folder = Files.createTempDirectory("tarn-cli");
         store = ObjectStore.open(StoreConfig.in(dataFolder()).withCache(List.of(), OptionalLong.of(16 << 20)));
-        gateway = Gateway.start(new GatewayConfig(new InetSocketAddress("127.0.0.1", 0), ROOT), store);
+        gateway = Gateway.start(
+                new GatewayConfig(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), ROOT), store);
     }
 
     @Override

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a store or a folder really holds, in key order. */
 interface Holdings {
-    /** @param size negative for what is not a plain file */
+    /** The size is negative for what is not a plain file. */
     record Item(String key, long size, Digest digest) {}
 
     @FunctionalInterface
