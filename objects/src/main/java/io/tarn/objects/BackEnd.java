@@ -40,12 +40,12 @@ record BackEnd(Namespace namespace, Placement placement) {
         return (offset, into) -> read(extents, offset, into);
     }
 
-    /** Costs nothing until it is read. Each read finds and holds the blob anew, and is a CONFLICT once it is gone. */
+    /** Costs nothing until it is read. Each read finds and holds the blob anew, and is BUSY once it is gone. */
     Origin whereverIs(long blob) {
         return (offset, into) -> untilHeld(() -> {
             List<Extent> extents = namespace.blobs().extents(blob);
             if (extents.isEmpty()) {
-                throw new StoreException(Reason.CONFLICT, "The object was replaced or deleted meanwhile. Try again.");
+                throw new StoreException(Reason.BUSY, "The object was replaced or deleted meanwhile. Try again.");
             }
             try (Hold hold = hold(extents.stream().map(Extent::getContainer).toList())) {
                 return hold == null ? null : read(extents, offset, into);

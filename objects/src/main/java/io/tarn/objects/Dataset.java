@@ -98,7 +98,7 @@ public final class Dataset {
                     onDone.accept(blob.size());
                 } catch (RuntimeException e) {
                     // What was deleted meanwhile is no longer part of the dataset.
-                    if (!(e instanceof StoreException refusal && refusal.reason() == Reason.CONFLICT)) {
+                    if (!(e instanceof StoreException refusal && refusal.reason() == Reason.BUSY)) {
                         failure.compareAndSet(null, e);
                     }
                 } finally {
