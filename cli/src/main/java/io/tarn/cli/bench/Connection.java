@@ -186,18 +186,21 @@ final class Connection implements AutoCloseable {
     /** Any thread may call this. */
     void closeIfStalled() throws IOException {
         long since = waitingSinceNanos;
-        if (since != IDLE
-                && System.nanoTime() - since > endpoint.timeout().toNanos()
-                && channel instanceof SocketChannel open) {
+        if (since != IDLE && System.nanoTime() - since > endpoint.timeout().toNanos()) {
             stalled = true;
-            open.close();
+            closeChannel();
         }
     }
 
     @Override
     public void close() throws IOException {
         link = null;
-        if (channel instanceof SocketChannel open) {
+        closeChannel();
+    }
+
+    private void closeChannel() throws IOException {
+        SocketChannel open = channel;
+        if (open != null) {
             open.close();
         }
     }

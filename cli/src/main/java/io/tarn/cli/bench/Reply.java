@@ -65,14 +65,14 @@ final class Reply {
             String header = readLine();
             if (header.isEmpty()) {
                 return;
-            } else if (valueOf(header, "content-length:") instanceof String value) {
-                bytesLeft = number(value, 10);
-            } else if (valueOf(header, "transfer-encoding:") instanceof String value) {
-                moreChunks = value.equalsIgnoreCase("chunked");
-            } else if (valueOf(header, "connection:") instanceof String value) {
-                last = value.equalsIgnoreCase("close");
-            } else if (valueOf(header, "x-tarn-cache:") instanceof String value) {
-                cacheResult = value;
+            } else if (isNamed(header, "content-length:")) {
+                bytesLeft = number(valueOf(header), 10);
+            } else if (isNamed(header, "transfer-encoding:")) {
+                moreChunks = valueOf(header).equalsIgnoreCase("chunked");
+            } else if (isNamed(header, "connection:")) {
+                last = valueOf(header).equalsIgnoreCase("close");
+            } else if (isNamed(header, "x-tarn-cache:")) {
+                cacheResult = valueOf(header);
             }
         }
         throw new IOException("the reply has more than " + MAX_HEADERS + " headers");
@@ -171,10 +171,12 @@ final class Reply {
         }
     }
 
-    private static @Nullable String valueOf(String header, String name) {
-        return header.regionMatches(true, 0, name, 0, name.length())
-                ? header.substring(name.length()).strip()
-                : null;
+    private static boolean isNamed(String header, String name) {
+        return header.regionMatches(true, 0, name, 0, name.length());
+    }
+
+    private static String valueOf(String header) {
+        return header.substring(header.indexOf(':') + 1).strip();
     }
 
     static long number(String digits, int radix) throws IOException {
