@@ -1,9 +1,8 @@
-import os
 import subprocess
 import uuid
 
 import pytest
-from harness import Server
+from harness import Server, isolate_environment
 
 
 def pytest_addoption(parser):
@@ -11,13 +10,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure():
-    """Keeps the user's own keys, endpoints, proxies and settings out of every test."""
-    for name in list(os.environ):
-        if name.startswith(("AWS_", "TARN_")) or name.endswith("JAVA_OPTIONS") or name == "JAVA_TOOL_OPTIONS":
-            del os.environ[name]
-    os.environ.update(
-        AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull, BOTO_CONFIG=os.devnull,
-        AWS_EC2_METADATA_DISABLED="true", AWS_PAGER="", NO_PROXY="*", no_proxy="*")
+    isolate_environment()
 
 
 @pytest.fixture

@@ -18,6 +18,16 @@ TARN = ROOT / "tarn"
 MIB = 1 << 20
 
 
+def isolate_environment():
+    """Keeps the user's own keys, endpoints, proxies and settings out of every test."""
+    for name in list(os.environ):
+        if name.startswith(("AWS_", "TARN_")) or name.endswith("JAVA_OPTIONS") or name == "JAVA_TOOL_OPTIONS":
+            del os.environ[name]
+    os.environ.update(
+        AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull, BOTO_CONFIG=os.devnull,
+        AWS_EC2_METADATA_DISABLED="true", AWS_PAGER="", NO_PROXY="*", no_proxy="*")
+
+
 def wait_for(condition, what, seconds=60):
     """Returns the condition's first true value."""
     deadline = time.monotonic() + seconds
@@ -84,6 +94,9 @@ class Server:
 
     def output(self):
         return self.log.read_text()
+
+    def cache_endpoint(self):
+        return re.search(r"Cache endpoint.*?: (\S+)", self.output())[1]
 
     def stop(self, how=signal.SIGTERM):
         """Returns the exit status."""
