@@ -68,7 +68,7 @@ class ArithmeticTest {
     @Test
     void eachEpochHasEveryObjectOnceInANewOrder() {
         Epochs epochs = new Epochs(100, 2);
-        int[] first = IntStream.concat(Arrays.stream(epochs.next(70)), Arrays.stream(epochs.next(70)))
+        int[] first = IntStream.concat(Arrays.stream(epochs.next(70)), Arrays.stream(epochs.next(60)))
                 .toArray();
         int[] second = epochs.next(500);
         assertThat(first).containsExactlyInAnyOrder(IntStream.range(0, 100).toArray());

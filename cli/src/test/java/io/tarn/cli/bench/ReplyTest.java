@@ -14,8 +14,19 @@ import org.junit.jupiter.api.Test;
 
 class ReplyTest {
     private static final String SIZED = "HTTP/1.1 200 OK\r\nContent-Length: 5\r\nX-Tarn-Cache: hit\r\n\r\nhello";
-    private static final String CHUNKED = "HTTP/1.1 404 No\r\ntransfer-encoding: chunked\r\nConnection: close\r\n\r\n"
-            + "2;x=y\r\nhe\r\nA\r\nllo, world\r\n0\r\ntrailer: 1\r\n\r\n";
+    private static final String CHUNKED = """
+            HTTP/1.1 404 No
+            transfer-encoding: chunked
+            Connection: close
+
+            2;x=y
+            he
+            A
+            llo, world
+            0
+            trailer: 1
+
+            """.replace("\n", "\r\n");
     private static final Dataset DATASET = new Dataset("d/", 16);
 
     private static Reply start(String bytes, int bufferBytes) throws IOException {
