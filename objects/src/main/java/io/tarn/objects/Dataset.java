@@ -117,8 +117,9 @@ public final class Dataset {
                 return true;
             });
         }
-        if (failure.get() instanceof RuntimeException e) {
-            throw e;
+        RuntimeException first = failure.get();
+        if (first != null) {
+            throw first;
         }
         return outcome.get() == Warming.Result.CACHED;
     }

@@ -102,8 +102,14 @@ public final class ReadPath {
             Set<Long> containers) {
         List<Sample> samples = new ArrayList<>(entries.size());
         int pieces = 0;
+        String key = null;
+        Located found = null;
         for (BatchEntry entry : entries) {
-            Located found = finder.apply(entry.key());
+            // The files of one sample, or the ranges of one object, usually come together.
+            if (!entry.key().equals(key)) {
+                key = entry.key();
+                found = finder.apply(key);
+            }
             ByteRange whole = found == null ? null : wholeOf(entry, found);
             if (found != null && whole != null) {
                 Content content = new Content(found, entry.within(whole), backEnd, tier, containers);

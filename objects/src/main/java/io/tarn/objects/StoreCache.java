@@ -19,7 +19,7 @@ public final class StoreCache {
     /** Reads since the server started. A GET is one, and so is each sample of a batch. */
     public record Reads(long hits, long misses) {}
 
-    /** @param fetchedBytes read from the containers, for misses, read-ahead and warming */
+    /** The whole cache. {@code fetchedBytes} were read from the containers, for misses, read-ahead and warming */
     public record Totals(
             long sizeBytes,
             long usedBytes,

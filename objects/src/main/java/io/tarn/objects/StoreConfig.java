@@ -51,6 +51,8 @@ public record StoreConfig(
     }
 
     /**
+     * Gives the store a cache.
+     *
      * @param dirs if empty, {@code cache} in the store's folder
      * @param sizeBytes if empty, a tenth of the free space
      */

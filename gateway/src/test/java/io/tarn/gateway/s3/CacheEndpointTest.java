@@ -8,6 +8,8 @@ import io.tarn.gateway.GatewayConfig;
 import io.tarn.gateway.testing.RawReply;
 import io.tarn.gateway.testing.TestData;
 import io.tarn.gateway.testing.TestGateway;
+import java.io.IOException;
+import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.ByteBuffer;
@@ -19,6 +21,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -144,10 +147,7 @@ class CacheEndpointTest {
     @Test
     void theDefaultPortIsTheNextOneOrElseAFreeOne() throws Exception {
         var host = TestGateway.ANY_PORT.getAddress();
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, host)) {
-            port = free.getLocalPort();
-        }
+        int port = firstOfTwoFreePorts();
         GatewayConfig config = new GatewayConfig(new InetSocketAddress(host, port), TestGateway.ROOT);
         try (Gateway gateway = Gateway.start(config, tarn.store())) {
             assertThatThrownBy(() -> gateway.listenForCache(config.listen())).hasMessageContaining("port of its own");
@@ -156,6 +156,18 @@ class CacheEndpointTest {
         try (var _ = new ServerSocket(port + 1, 1, host);
                 Gateway gateway = Gateway.start(config, tarn.store())) {
             assertThat(gateway.listenForCacheNearby()).isNotIn(0, port, port + 1);
+        }
+    }
+
+    /** Below those that the kernel hands to clients, which could take one meanwhile. */
+    private static int firstOfTwoFreePorts() throws IOException {
+        for (int port = ThreadLocalRandom.current().nextInt(20_000, 30_000); ; port++) {
+            try (var _ = new ServerSocket(port, 1, TestGateway.ANY_PORT.getAddress());
+                    var _ = new ServerSocket(port + 1, 1, TestGateway.ANY_PORT.getAddress())) {
+                return port;
+            } catch (BindException _) {
+                // Try the next pair.
+            }
         }
     }
 
