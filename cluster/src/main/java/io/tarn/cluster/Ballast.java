@@ -31,6 +31,11 @@ final class Ballast {
         }
     }
 
+    /** As of the last {@link #makeRoom}. */
+    boolean isHeld() {
+        return held;
+    }
+
     /** Drops or restores the file as needed. False if there is no room for another log entry even so. */
     boolean makeRoom() throws IOException {
         boolean low = spaceIsLow();

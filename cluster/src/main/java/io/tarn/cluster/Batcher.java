@@ -43,7 +43,7 @@ final class Batcher implements AutoCloseable {
 
     Batcher(Log destination) {
         this.destination = destination;
-        this.thread = Thread.ofVirtual().name("log-batcher").start(this::run);
+        this.thread = Thread.ofPlatform().daemon().name("log-batcher").start(this::run);
     }
 
     ByteString submit(ByteString command) {

@@ -12,6 +12,7 @@ import org.apache.ratis.RaftConfigKeys;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftClientAsynchronousProtocol;
 import org.apache.ratis.protocol.RaftClientReply;
 import org.apache.ratis.protocol.RaftClientRequest;
 import org.apache.ratis.protocol.RaftGroup;
@@ -34,6 +35,8 @@ final class RaftGroupOfOne implements AutoCloseable {
 
     private final RaftGroupId group;
     private final RaftServer server;
+    // The server would hand each request to another thread and wait for it; its division takes it directly.
+    private final RaftClientAsynchronousProtocol division;
     private final ClientId client = ClientId.randomId();
     private long calls;
     // Starts full, so that a server which is often restarted also purges.
@@ -52,6 +55,7 @@ final class RaftGroupOfOne implements AutoCloseable {
                 .build();
         try {
             server.start();
+            division = (RaftClientAsynchronousProtocol) server.getDivision(group);
             if (!stateMachine.ready().join()) {
                 throw new IOException("cannot replay the metadata log in " + dir);
             }
@@ -84,7 +88,7 @@ final class RaftGroupOfOne implements AutoCloseable {
                 .build();
         try {
             RaftClientReply reply =
-                    server.submitClientRequestAsync(request).get(APPEND_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+                    division.submitClientRequestAsync(request).get(APPEND_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
             if (!reply.isSuccess()) {
                 throw reply.getException();
             }

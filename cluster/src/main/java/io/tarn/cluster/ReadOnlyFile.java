@@ -25,12 +25,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Random reads that never hold a virtual thread's carrier while the disk works.
+ * Reads that never hold a virtual thread's carrier while the disk works.
  *
  * <p>A plain read occupies its carrier, so two cores give the disk a queue depth of two. On Linux this asks for what
  * is in the page cache ({@code preadv2} with {@code RWF_NOWAIT}), which also starts the transfer of the rest. It lets
- * other virtual threads run and asks again, and at last leaves the waiting to a platform thread. Kernel read-ahead is
- * off. Elsewhere, every read goes to a platform thread. An interrupt neither ends a read nor closes the file.
+ * other virtual threads run and asks again, and at last leaves the waiting to a platform thread.
+ * Elsewhere, every read goes to a platform thread. An interrupt neither ends a read nor closes the file.
  */
 public final class ReadOnlyFile implements Closeable {
     private static final boolean LINUX = System.getProperty("os.name").equals("Linux") && Libc.isComplete();
@@ -52,9 +52,18 @@ public final class ReadOnlyFile implements Closeable {
 
     private volatile boolean canAsk = LINUX;
 
+    /** For random reads: kernel read-ahead is off. */
     public ReadOnlyFile(Path path) throws IOException {
+        this(path, Libc.POSIX_FADV_RANDOM);
+    }
+
+    public static ReadOnlyFile withReadAhead(Path path) throws IOException {
+        return new ReadOnlyFile(path, Libc.POSIX_FADV_NORMAL);
+    }
+
+    private ReadOnlyFile(Path path, int advice) throws IOException {
         this.path = path;
-        descriptor = LINUX ? Libc.openForRandomReads(path) : -1;
+        descriptor = LINUX ? Libc.open(path, advice) : -1;
         // Also after a failed open, for the exception that names the cause.
         channel = descriptor < 0 ? FileChannel.open(path) : null;
     }
@@ -123,7 +132,8 @@ public final class ReadOnlyFile implements Closeable {
         static final int EINTR = 4;
         static final int EOPNOTSUPP = 95;
         private static final int O_RDONLY_CLOEXEC = 0x80000;
-        private static final int POSIX_FADV_RANDOM = 1;
+        static final int POSIX_FADV_NORMAL = 0;
+        static final int POSIX_FADV_RANDOM = 1;
 
         static boolean isComplete() {
             return Linker.nativeLinker().defaultLookup().find("preadv2").isPresent();
@@ -147,10 +157,10 @@ public final class ReadOnlyFile implements Closeable {
             }
         }
 
-        static int openForRandomReads(Path path) {
+        static int open(Path path, int advice) {
             try (Arena arena = Arena.ofConfined()) {
                 int descriptor = (int) Calls.OPEN.invokeExact(arena.allocateFrom(path.toString()), O_RDONLY_CLOEXEC);
-                if (descriptor >= 0) Calls.ADVISE.invokeExact(descriptor, 0L, 0L, POSIX_FADV_RANDOM);
+                if (descriptor >= 0) Calls.ADVISE.invokeExact(descriptor, 0L, 0L, advice);
                 return descriptor;
             } catch (Throwable e) {
                 throw new IllegalStateException("Cannot call open", e);

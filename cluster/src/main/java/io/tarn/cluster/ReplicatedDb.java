@@ -90,7 +90,7 @@ public final class ReplicatedDb implements AutoCloseable {
 
     /** Throws if the disk is so full that the room left should go to commands that free space. */
     public void checkRoomToGrow() {
-        if (ballast.spaceIsLow()) {
+        if (!ballast.isHeld() && ballast.spaceIsLow()) {
             throw full();
         }
     }

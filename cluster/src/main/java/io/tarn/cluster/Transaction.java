@@ -1,9 +1,11 @@
 package io.tarn.cluster;
 
 import com.google.protobuf.MessageLite;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
@@ -19,6 +21,8 @@ public final class Transaction implements View {
     private final View base;
     private final long timeMillis;
     private final NavigableMap<byte[], byte[]> changes = new TreeMap<>(Arrays::compareUnsigned);
+    // The commands of one entry mostly read the same bucket.
+    private final Map<ByteBuffer, byte[]> unchanged = new HashMap<>();
     private final Deque<Runnable> undo = new ArrayDeque<>();
 
     Transaction(View base, long timeMillis) {
@@ -48,7 +52,7 @@ public final class Transaction implements View {
     public byte @Nullable [] get(byte[] key) {
         byte[] changed = changes.get(key);
         if (changed == null) {
-            return base.get(key);
+            return unchanged.computeIfAbsent(ByteBuffer.wrap(key), _ -> base.get(key));
         }
         return isDeleted(changed) ? null : changed;
     }

@@ -17,6 +17,8 @@ import java.util.List;
 
 /** Buckets: names for branches. To a reader, a snapshot is a bucket too. */
 public final class Buckets {
+    private record BucketName(String name) {}
+
     private final Log log;
 
     Buckets(Log log) {
@@ -96,11 +98,13 @@ public final class Buckets {
                     name + " is a snapshot, and snapshots are read-only. Write to " + Names.bucketOf(name)
                             + ", or make a clone.");
         }
-        Bucket bucket = view.get(Table.BUCKET.row(name), Bucket.parser());
-        if (bucket == null) {
-            throw new StoreException(Reason.NO_SUCH_BUCKET, "The bucket " + name + " does not exist.");
-        }
-        return bucket;
+        return view.memo(new BucketName(name), Bucket.class, () -> {
+            Bucket bucket = view.get(Table.BUCKET.row(name), Bucket.parser());
+            if (bucket == null) {
+                throw new StoreException(Reason.NO_SUCH_BUCKET, "The bucket " + name + " does not exist.");
+            }
+            return bucket;
+        });
     }
 
     /** A snapshot has the id 0, under which there are no uploads. */

@@ -25,24 +25,61 @@ class FormatTest {
     void eachTableHasItsOwnByte() {
         assertThat(Arrays.stream(Table.values()).map(table -> (char) table.all()[0] + " " + table))
                 .containsExactly(
-                        "i CONSTANT", "# COUNTER", "B BUCKET", "R BRANCH", "H HELD", "G HELD_BACKWARDS", "c CURRENT",
-                        "h HISTORY", "d CHANGED", "S SNAPSHOT", "N SNAPSHOT_NAME", "P PIN", "T SCHEDULE", "Q ORIGIN",
-                        "l CITED", "u UPLOAD", "v PART", "b BLOB", "p PLACED", "C CONTAINER", "L LEASE", "M LEASED",
-                        "O OUTBOX", "W CHORE", "X CHORES_DONE");
+                        "i CONSTANT",
+                        "# COUNTER",
+                        "B BUCKET",
+                        "R BRANCH",
+                        "H HELD",
+                        "G HELD_BACKWARDS",
+                        "c CURRENT",
+                        "h HISTORY",
+                        "d CHANGED",
+                        "S SNAPSHOT",
+                        "N SNAPSHOT_NAME",
+                        "P PIN",
+                        "T SCHEDULE",
+                        "Q ORIGIN",
+                        "l CITED",
+                        "u UPLOAD",
+                        "v PART",
+                        "b BLOB",
+                        "p PLACED",
+                        "C CONTAINER",
+                        "L LEASE",
+                        "M LEASED",
+                        "O OUTBOX",
+                        "W CHORE",
+                        "X CHORES_DONE");
     }
 
     @Test
     void anObjectThatWasOverwrittenAfterASnapshot(@TempDir Path dir) throws IOException {
         try (Namespace namespace = Namespace.open(dir)) {
             long container = namespace.containers().open(namespace.leases().take("writer"));
-            Extent extent = Extent.newBuilder().setContainer(container).setOffset(2).setLength(3).build();
-            StoredObject object = StoredObject.newBuilder().setSize(3).setMd5(ByteString.copyFromUtf8("m")).build();
+            Extent extent = Extent.newBuilder()
+                    .setContainer(container)
+                    .setOffset(2)
+                    .setLength(3)
+                    .build();
+            StoredObject object = StoredObject.newBuilder()
+                    .setSize(3)
+                    .setMd5(ByteString.copyFromUtf8("m"))
+                    .build();
             namespace.buckets().create("data");
             namespace.keys().put("data", "k", object, List.of(extent), Condition.getDefaultInstance());
             namespace.snapshots().create("data--snap-a", "", "");
-            namespace.keys().put("data", "k", StoredObject.getDefaultInstance(), List.of(), Condition.getDefaultInstance());
+            namespace
+                    .keys()
+                    .put("data", "k", StoredObject.getDefaultInstance(), List.of(), Condition.getDefaultInstance());
 
-            assertThat(dump(namespace, Table.CURRENT, Table.HISTORY, Table.CHANGED, Table.HELD, Table.BLOB, Table.PLACED))
+            assertThat(dump(
+                            namespace,
+                            Table.CURRENT,
+                            Table.HISTORY,
+                            Table.CHANGED,
+                            Table.HELD,
+                            Table.BLOB,
+                            Table.PLACED))
                     .containsExactly(
                             "6300000000000000016b 08021a00",
                             "6800000000000000016b0000 ",
@@ -72,6 +109,9 @@ class FormatTest {
     }
 
     private static byte[] withoutTime(Row row) {
-        return row.toBuilder().setObject(row.getObject().toBuilder().clearModifiedSeconds()).build().toByteArray();
+        return row.toBuilder()
+                .setObject(row.getObject().toBuilder().clearModifiedSeconds())
+                .build()
+                .toByteArray();
     }
 }

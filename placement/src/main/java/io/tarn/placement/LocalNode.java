@@ -3,11 +3,11 @@ package io.tarn.placement;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.tarn.cluster.DurableFiles;
+import io.tarn.cluster.ReadOnlyFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
@@ -27,8 +27,7 @@ import org.slf4j.LoggerFactory;
  * A node in a folder of this machine. Writes bypass the page cache, where they would only be copied and then wait for
  * the sync; reads use it.
  *
- * <p>Readers share open files and do not count references. A file may be closed under a reader, by eviction or because
- * another reader was interrupted; {@link FileChannel} makes that an exception, and the reader opens the file again.
+ * <p>Readers share open files. One that is evicted just before a read refuses it, and the reader opens it again.
  */
 final class LocalNode implements Node {
     private static final Logger LOG = LoggerFactory.getLogger(LocalNode.class);
@@ -45,10 +44,10 @@ final class LocalNode implements Node {
     private final NodeIdentity identity;
 
     /** Empty for a missing file, so that reads around a lost node cost no exception. */
-    private final LoadingCache<ShardId, Optional<FileChannel>> openFiles = Caffeine.newBuilder()
+    private final LoadingCache<ShardId, Optional<ReadOnlyFile>> openFiles = Caffeine.newBuilder()
             .maximumSize(OPEN_FILES)
             .executor(Runnable::run)
-            .<ShardId, Optional<FileChannel>>removalListener(
+            .<ShardId, Optional<ReadOnlyFile>>removalListener(
                     (_, file, _) -> Objects.requireNonNull(file).ifPresent(LocalNode::closeReader))
             .build(this::openReader);
 
@@ -160,26 +159,22 @@ final class LocalNode implements Node {
 
     @Override
     public void read(ShardId shard, long position, ByteBuffer into) throws IOException {
-        int start = into.position();
         for (int attempt = 1; ; attempt++) {
-            Optional<FileChannel> file = openFiles.get(shard);
+            Optional<ReadOnlyFile> file = openFiles.get(shard);
             if (file.isEmpty()) return;
             try {
-                while (into.hasRemaining()) {
-                    if (file.get().read(into, position + into.position() - start) < 0) break;
-                }
+                file.get().read(position, into);
                 return;
             } catch (ClosedChannelException e) {
                 openFiles.asMap().remove(shard, file);
-                if (e instanceof ClosedByInterruptException || attempt == REOPEN_ATTEMPTS) throw e;
-                into.position(start);
+                if (attempt == REOPEN_ATTEMPTS) throw e;
             }
         }
     }
 
-    private Optional<FileChannel> openReader(ShardId shard) {
+    private Optional<ReadOnlyFile> openReader(ShardId shard) {
         try {
-            return Optional.of(FileChannel.open(path(shard)));
+            return Optional.of(ReadOnlyFile.withReadAhead(path(shard)));
         } catch (NoSuchFileException _) {
             return Optional.empty();
         } catch (IOException e) {
@@ -187,7 +182,7 @@ final class LocalNode implements Node {
         }
     }
 
-    private static void closeReader(FileChannel file) {
+    private static void closeReader(ReadOnlyFile file) {
         try {
             file.close();
         } catch (IOException e) {

@@ -1,12 +1,9 @@
 package io.tarn.placement;
 
-import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.nio.channels.ClosedByInterruptException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -95,8 +92,6 @@ final class Rows implements AutoCloseable {
         try {
             nodes.get(layout.nodes().get(shard)).read(layout.shard(shard), row * Page.BYTES, into);
             return into.position() / Page.BYTES;
-        } catch (ClosedByInterruptException _) {
-            throw new StoreException(Reason.UNAVAILABLE, "The read was interrupted");
         } catch (IOException | UncheckedIOException _) {
             return 0;
         }
