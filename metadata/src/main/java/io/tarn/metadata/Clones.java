@@ -121,7 +121,8 @@ public final class Clones {
                         + measured.getDifference().getBytes())
                 .build();
         totals = addDifference(tx, totals, Branches.head(present.getId()), from.getPoint(), restore.getPrefix());
-        var _ = Snapshots.deleteIfFree(tx, from, false);
+        Snapshots.delete(
+                tx, Command.DeleteSnapshot.newBuilder().setId(from.getId()).build());
         return totals;
     }
 

@@ -154,7 +154,10 @@ final class Rows {
     void add(Transaction tx, Row row) {
         store(tx, row);
         Blobs.retain(tx, row.getObject().getBlob());
-        row.getObject().getInputsList().forEach(input -> tx.put(citedKey(input, row), Table.NOTHING));
+        for (Citation input : row.getObject().getInputsList()) {
+            tx.put(citedKey(input, row), Table.NOTHING);
+            Snapshots.countCitation(tx, input.getSnapshotId());
+        }
     }
 
     void remove(Transaction tx, Row row) {

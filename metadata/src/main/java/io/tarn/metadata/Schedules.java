@@ -11,6 +11,7 @@ import io.tarn.metadata.proto.Schedule;
 import io.tarn.metadata.proto.Snapshot;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Snapshots taken by the clock. A schedule removes only its own, and never one that is pinned or cited. */
 public final class Schedules {
@@ -51,9 +52,37 @@ public final class Schedules {
     public void runDue() {
         for (Schedule schedule : list()) {
             if (isDue(schedule, System.currentTimeMillis())) {
-                log.submit(Command.newBuilder().setRunSchedule(schedule.getBucket()));
+                run(schedule.getBucket());
             }
         }
+    }
+
+    /** There may be thousands to look through or to delete, so each command deals with one. */
+    private void run(String bucket) {
+        List<Snapshot> before = log.read(view -> taken(view, bucket));
+        log.submit(Command.newBuilder()
+                .setRunSchedule(Command.RunSchedule.newBuilder()
+                        .setBucket(bucket)
+                        .setNewest(before.isEmpty() ? 0 : before.getLast().getId())));
+        Schedule schedule = find(bucket);
+        if (schedule == null) {
+            return;
+        }
+        List<Snapshot> taken = log.read(view -> taken(view, bucket));
+        // Whoever sees a mistaken count and changes or removes the schedule stops the deletions.
+        for (int i = 0; i < taken.size() - schedule.getKeep() && schedule.equals(find(bucket)); i++) {
+            var _ = new Snapshots(log).deleteIfFree(taken.get(i).getId(), false);
+        }
+    }
+
+    private @Nullable Schedule find(String bucket) {
+        return log.<@Nullable Schedule>read(view -> view.get(Table.SCHEDULE.row(bucket), Schedule.parser()));
+    }
+
+    private static List<Snapshot> taken(View view, String bucket) {
+        return Snapshots.named(view, bucket + NAME_START, Integer.MAX_VALUE).stream()
+                .filter(Snapshot::getScheduled)
+                .toList();
     }
 
     static void set(Transaction tx, Schedule schedule) {
@@ -69,7 +98,8 @@ public final class Schedules {
         tx.delete(Table.SCHEDULE.row(bucket));
     }
 
-    static void run(Transaction tx, String bucket) {
+    static void run(Transaction tx, Command.RunSchedule run) {
+        String bucket = run.getBucket();
         Schedule schedule = tx.get(Table.SCHEDULE.row(bucket), Schedule.parser());
         if (schedule == null || !isDue(schedule, tx.timeMillis())) {
             return;
@@ -79,19 +109,15 @@ public final class Schedules {
                 schedule.toBuilder()
                         .setDueMillis(tx.timeMillis() + schedule.getIntervalMillis())
                         .build());
-        List<Snapshot> taken = Snapshots.named(tx, bucket + NAME_START, Integer.MAX_VALUE);
-        taken.removeIf(snapshot -> !snapshot.getScheduled());
-        if (taken.isEmpty() || changedSince(tx, bucket, taken.getLast().getPoint())) {
-            taken.add(Snapshots.create(
+        Snapshot newest = Snapshots.find(tx, run.getNewest());
+        if (newest == null || changedSince(tx, bucket, newest.getPoint())) {
+            Snapshots.create(
                     tx,
                     Snapshot.newBuilder()
                             .setName(Snapshots.timedName(tx, bucket + NAME_START))
                             .setCreator(schedule.getCreator())
                             .setMessage("Scheduled")
-                            .setScheduled(true)));
-        }
-        for (Snapshot old : taken.subList(0, Math.max(0, taken.size() - schedule.getKeep()))) {
-            var _ = Snapshots.deleteIfFree(tx, old, false);
+                            .setScheduled(true));
         }
     }
 

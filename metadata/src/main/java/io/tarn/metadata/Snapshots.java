@@ -44,9 +44,32 @@ public final class Snapshots {
 
     /** {@code PROTECTED} if it is pinned; {@code CONFLICT}, naming the objects, if it is cited. */
     public void delete(String name, boolean evenIfCited) {
-        log.submit(Command.newBuilder()
-                .setDeleteSnapshot(
-                        Command.DeleteSnapshot.newBuilder().setName(name).setEvenIfCited(evenIfCited)));
+        StoreException obstacle = deleteIfFree(get(name).getId(), evenIfCited);
+        if (obstacle != null) {
+            throw obstacle;
+        }
+    }
+
+    /**
+     * Returns what prevents it, or null once it is gone. The search for objects that cite it can be long, so it runs
+     * out here, where it holds up no writer, and runs again if one was written meanwhile.
+     */
+    @Nullable
+    StoreException deleteIfFree(long id, boolean evenIfCited) {
+        while (true) {
+            Snapshot snapshot = log.<@Nullable Snapshot>read(view -> find(view, id));
+            StoreException obstacle = snapshot == null
+                    ? null
+                    : log.<@Nullable StoreException>read(view -> obstacle(view, snapshot, evenIfCited));
+            if (snapshot == null || obstacle != null) {
+                return obstacle;
+            }
+            log.submit(Command.newBuilder()
+                    .setDeleteSnapshot(Command.DeleteSnapshot.newBuilder()
+                            .setId(id)
+                            .setEvenIfCited(evenIfCited)
+                            .setTimesCited(snapshot.getTimesCited())));
+        }
     }
 
     public Snapshot get(String name) {
@@ -97,22 +120,27 @@ public final class Snapshots {
         return name;
     }
 
+    /** The only way that a snapshot ends. Does nothing if it is pinned, or has been cited since the caller looked. */
     static void delete(Transaction tx, Command.DeleteSnapshot delete) {
-        StoreException obstacle = deleteIfFree(tx, require(tx, delete.getName()), delete.getEvenIfCited());
-        if (obstacle != null) {
-            throw obstacle;
-        }
-    }
-
-    /** The only way that a snapshot ends. Returns what prevents it, or null if it was deleted. */
-    static @Nullable StoreException deleteIfFree(Transaction tx, Snapshot snapshot, boolean evenIfCited) {
-        StoreException obstacle = obstacle(tx, snapshot, evenIfCited);
-        if (obstacle == null) {
+        Snapshot snapshot = find(tx, delete.getId());
+        if (snapshot != null
+                && Pins.standing(tx, snapshot.getName()).isEmpty()
+                && (delete.getEvenIfCited() || snapshot.getTimesCited() == delete.getTimesCited())) {
             tx.delete(Table.SNAPSHOT.row(snapshot.getId()));
             tx.delete(Table.SNAPSHOT_NAME.row(snapshot.getName()));
             Branches.changeHold(tx, snapshot.getPoint(), Hold.Builder::clearSnapshot);
         }
-        return obstacle;
+    }
+
+    static void countCitation(Transaction tx, long id) {
+        Snapshot snapshot = find(tx, id);
+        if (snapshot != null) {
+            tx.put(
+                    Table.SNAPSHOT.row(id),
+                    snapshot.toBuilder()
+                            .setTimesCited(snapshot.getTimesCited() + 1)
+                            .build());
+        }
     }
 
     private static @Nullable StoreException obstacle(View view, Snapshot snapshot, boolean evenIfCited) {

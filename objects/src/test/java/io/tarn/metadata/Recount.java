@@ -32,6 +32,14 @@ public record Recount(Namespace namespace) {
                 Command.newBuilder().setFlatten(namespace.buckets().get(bucket).getBranch()));
     }
 
+    /** The last step of a deletion whose checks saw the snapshot like this. */
+    public void finishDeleting(Snapshot checked) {
+        namespace.log.submit(Command.newBuilder()
+                .setDeleteSnapshot(Command.DeleteSnapshot.newBuilder()
+                        .setId(checked.getId())
+                        .setTimesCited(checked.getTimesCited())));
+    }
+
     public int layersOf(String bucket) {
         return namespace.log.read(view -> Layers.of(view, Buckets.pointOf(view, bucket), Table.NOTHING)
                 .points()

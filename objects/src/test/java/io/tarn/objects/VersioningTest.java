@@ -163,6 +163,21 @@ class VersioningTest extends SharedStoreTest {
     }
 
     @Test
+    void aDeletionGivesWayToWhatHappenedSinceItsChecks() {
+        List<String> names = List.of(snapshot("cited"), snapshot("pinned"), snapshot("remade"));
+        snapshot("free");
+        List<Snapshot> checked = tarn.names().snapshots().list(bucket);
+        tarn.put(bucket, "model", OLD, inputs(names.get(0)), ALWAYS);
+        tarn.names().pins().pin(names.get(1), "ana", "audit", null);
+        deleteSnapshot(names.get(2));
+        snapshot("remade");
+        checked.forEach(tarn.recount()::finishDeleting);
+        assertThat(tarn.names().snapshots().list(bucket))
+                .extracting(Snapshot::getName)
+                .isEqualTo(names);
+    }
+
+    @Test
     void pinsAreRememberedAfterTheirSnapshotHasGone() throws InterruptedException {
         String snapshot = snapshot("a");
         for (Instant bad :
