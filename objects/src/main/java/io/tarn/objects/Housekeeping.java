@@ -19,6 +19,7 @@ final class Housekeeping implements AutoCloseable {
     private final Pacer pacer;
     private final List<Job> jobs;
     private volatile boolean open = true;
+    private volatile boolean flattening;
 
     Housekeeping(Namespace namespace, Placement placement, WriterLease lease, Pacer pacer, StoreConfig.Upkeep upkeep) {
         this.namespace = namespace;
@@ -31,7 +32,7 @@ final class Housekeeping implements AutoCloseable {
                 Job.repeating("sealing", TICK, placement::sealIdle),
                 Job.repeating("audit", AUDIT_INTERVAL, placement::audit),
                 Job.repeating("schedules", TICK, namespace.schedules()::runDue),
-                Job.draining("flattening", scanInterval, namespace.chores()::planFlattening),
+                Job.draining("flattening", scanInterval, this::planFlattening),
                 Job.draining("chores", TICK, this::doChore),
                 Job.draining("outbox", TICK, this::deliverNotices),
                 Job.draining("compaction", scanInterval, () -> compactor.pass(() -> open)),
@@ -50,10 +51,24 @@ final class Housekeeping implements AutoCloseable {
         }
     }
 
+    private boolean planFlattening() {
+        boolean planned = namespace.chores().planFlattening();
+        if (planned) {
+            flattening = true;
+        }
+        return planned;
+    }
+
     private boolean doChore() {
+        boolean wasFlattening = flattening;
         AtomicBoolean worked = new AtomicBoolean();
         pacer.run(() -> worked.set(namespace.chores().step()));
-        return worked.get();
+        if (worked.get() || !wasFlattening) {
+            return worked.get();
+        }
+        // A long chain takes many flattenings, and is slow until the last. So the next does not wait for a scan.
+        flattening = false;
+        return planFlattening();
     }
 
     private boolean deliverNotices() {

@@ -11,6 +11,7 @@ import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Listing;
 import io.tarn.metadata.proto.Pin;
 import io.tarn.metadata.proto.Snapshot;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,6 +20,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class VersioningTest extends SharedStoreTest {
     @Test
@@ -126,6 +128,23 @@ class VersioningTest extends SharedStoreTest {
         assertThat(tarn.recount().layersOf(clone)).isLessThanOrEqualTo(5);
         for (int depth = 0; depth < 12; depth++) {
             assertThat(tarn.get(clone, "k" + depth)).isEqualTo(text("v" + depth));
+        }
+    }
+
+    @Test
+    void oneScanFlattensAWholeChain(@TempDir Path dir) throws InterruptedException {
+        var rareScans = new StoreConfig.Upkeep(4 << 20, Duration.ofDays(1), Duration.ZERO, 0);
+        try (TestStore own = new TestStore(StoreConfig.in(dir), rareScans)) {
+            own.names().buckets().create("link0");
+            for (int depth = 0; depth < 30; depth++) {
+                own.names().clones().create("link" + depth, "link" + (depth + 1));
+            }
+            // A store scans as it starts.
+            own.restart();
+            for (int waits = 0; own.recount().layersOf("link30") > 5; waits++) {
+                assertThat(waits).as("waits for the chain to flatten").isLessThan(600);
+                Thread.sleep(50);
+            }
         }
     }
 
