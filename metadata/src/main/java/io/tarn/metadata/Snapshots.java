@@ -76,12 +76,9 @@ public final class Snapshots {
         return log.read(view -> require(view, name));
     }
 
-    /** Oldest first. */
+    /** Oldest first. A bucket that does not exist has none. */
     public List<Snapshot> list(String bucket) {
-        return log.read(view -> {
-            Buckets.require(view, bucket);
-            return named(view, bucket + Names.SNAPSHOT_MARK, Integer.MAX_VALUE);
-        });
+        return log.read(view -> named(view, bucket + Names.SNAPSHOT_MARK, Integer.MAX_VALUE));
     }
 
     /** The size of the objects that nothing else refers to. Costs as much as a diff with its neighbours. */

@@ -39,19 +39,24 @@ record SnapshotCalls(ObjectStore store) {
     }
 
     Json list(Json request, JsonLines lines) {
-        Stream<String> buckets =
-                request.has("bucket") ? Stream.of(request.text("bucket")) : StatusCalls.bucketNames(store.namespace());
+        Stream<String> buckets = request.has("bucket")
+                ? Stream.of(existing(request.text("bucket")))
+                : StatusCalls.bucketNames(store.namespace());
         return new Json()
                 .put(
                         "snapshots",
                         buckets.mapToLong(bucket -> list(bucket, lines)).sum());
     }
 
-    private long list(String bucket, JsonLines lines) {
+    private String existing(String bucket) {
         if (Names.isSnapshot(bucket)) {
             throw S3Error.InvalidArgument.because(
                     bucket + " is a snapshot: list its bucket, " + Names.bucketOf(bucket) + ".");
         }
+        return store.namespace().buckets().get(bucket).getName();
+    }
+
+    private long list(String bucket, JsonLines lines) {
         Snapshots snapshots = store.namespace().snapshots();
         List<Snapshot> found = snapshots.list(bucket);
         Map<Long, List<Pin>> pins = PinCalls.standing(store, bucket).collect(Collectors.groupingBy(Pin::getSnapshotId));

@@ -7,6 +7,7 @@ import io.tarn.gateway.http.HttpServers;
 import io.tarn.gateway.testing.Mutations;
 import io.tarn.gateway.testing.RawRequest;
 import io.tarn.gateway.testing.TestGateway;
+import io.tarn.metadata.Buckets;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -19,7 +20,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -67,10 +70,24 @@ class AdminApiTest {
             set-schedule    | {"everySeconds":99999999999999999999}   | 400 | out of range
             diff            | {"from":"nowhere"}                      | 400 | 'to' is missing
             diff            | {"from":"nowhere","to":"nowhere"}       | 404 | NoSuchBucket
+            list-snapshots  | {"bucket":"nowhere"}                    | 404 | NoSuchBucket
             nonsense        | {}                                      | 501 | NotImplemented
             """)
     void mistakesAreExplainedInJson(String route, String body, int status, String reason) {
         expect(call(route).hashedBody(body), status, reason);
+    }
+
+    @Test
+    void allSnapshotsCanBeListedWhileBucketsAreDeleted() {
+        Buckets buckets = tarn.store().namespace().buckets();
+        List<String> names = IntStream.range(0, 200).mapToObj(i -> "brief" + i).toList();
+        names.forEach(buckets::create);
+        CompletableFuture<Void> deleting = CompletableFuture.runAsync(
+                () -> names.stream().sorted().toList().reversed().forEach(buckets::delete));
+        do {
+            call("list-snapshots").hashedBody("{}").send().expect(200);
+        } while (!deleting.isDone());
+        deleting.join();
     }
 
     @Test
