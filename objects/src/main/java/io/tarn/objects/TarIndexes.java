@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,15 +49,18 @@ final class TarIndexes {
     }
 
     TarIndex of(Located archive) {
-        CompletableFuture<TarIndex> mine = new CompletableFuture<>();
-        CompletableFuture<TarIndex> index = inMemory.get(archive.object().getBlob(), (_, _) -> mine);
-        if (index.equals(mine)) {
+        AtomicBoolean first = new AtomicBoolean();
+        CompletableFuture<TarIndex> index = inMemory.get(archive.object().getBlob(), (_, _) -> {
+            first.set(true);
+            return new CompletableFuture<>();
+        });
+        if (first.get()) {
             loads.acquireUninterruptibly();
             try {
-                mine.complete(load(archive));
+                index.complete(load(archive));
             } catch (RuntimeException e) {
                 // Caffeine forgets a failure, and logs any but a cancellation.
-                mine.completeExceptionally(new Refused(e));
+                index.completeExceptionally(new Refused(e));
             } finally {
                 loads.release();
             }
