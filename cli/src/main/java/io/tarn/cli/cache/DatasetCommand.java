@@ -62,7 +62,9 @@ abstract class DatasetCommand extends AdminCommand {
     final Consumer<Json> showMissing(Output out) {
         return line -> out.show(line, () -> {
             if (missingSeen++ < MISSING_SHOWN) {
-                out.line("Missing: '" + line.text("key") + "'");
+                String key = line.text("key");
+                String hint = key.equals(key.strip()) ? "" : " (blanks at either end are part of a key)";
+                out.line("Missing: '" + key + "'" + hint);
             }
         });
     }

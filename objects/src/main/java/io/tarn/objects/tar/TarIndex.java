@@ -59,6 +59,7 @@ public final class TarIndex {
         return found;
     }
 
+    @SuppressWarnings("ByteBufferBackingArray") // Both callers' buffers are whole arrays.
     private static int compare(ByteBuffer records, int at, byte[] name, int from, int to) {
         return Arrays.compare(records.array(), at + NAME_AT, endOf(records, at), name, from, to);
     }
