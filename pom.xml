@@ -26,7 +26,8 @@
     <protobuf.version>4.36.2</protobuf.version>
     <slf4j.version>2.0.20</slf4j.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
-    <argLine>-Xmx1g --add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -Dorg.slf4j.simpleLogger.defaultLogLevel=warn</argLine>
+    <!-- Tests see eight cores, so that the code for several event loops runs on any machine. -->
+    <argLine>-Xmx1g -XX:ActiveProcessorCount=8 -XX:CICompilerCount=2 -XX:ParallelGCThreads=2 --add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -Dorg.slf4j.simpleLogger.defaultLogLevel=warn</argLine>
   </properties>
 
   <dependencyManagement>

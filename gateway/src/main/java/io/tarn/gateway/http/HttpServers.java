@@ -24,6 +24,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -72,9 +73,11 @@ public final class HttpServers implements AutoCloseable {
         SocketAddress local = address.getPort() == 0
                 ? SocketAddress.sharedRandomPort(servers.size() + 1, host)
                 : SocketAddress.inetSocketAddress(address);
-        Deployable oneLoop = _ -> newServer(options, handler).listen(local).onSuccess(servers::add);
+        // Vert.x wants a new object for each loop.
+        Supplier<Deployable> oneLoop =
+                () -> _ -> newServer(options, handler).listen(local).onSuccess(servers::add);
         try {
-            join(vertx.deployVerticle(() -> oneLoop, new DeploymentOptions().setInstances(EVENT_LOOPS)));
+            join(vertx.deployVerticle(oneLoop, new DeploymentOptions().setInstances(EVENT_LOOPS)));
         } catch (CompletionException e) {
             Throwable cause = e.getCause() == null ? e : e.getCause();
             throw new IOException(
