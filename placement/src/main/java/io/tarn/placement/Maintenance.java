@@ -131,10 +131,16 @@ final class Maintenance implements AutoCloseable {
         ContainerState latest =
                 state.stored().hasStaged() ? manager.discardStaged(state.id()).orElse(state) : state;
         shop.reader().forget(state.id());
+        StoreException failure = null;
         for (Layout layout : latest.discarded()) {
-            Nodes.await(shop.nodes().deleteFiles(layout));
-            manager.forget(layout);
+            try {
+                Nodes.await(shop.nodes().deleteFiles(layout));
+                manager.forget(layout);
+            } catch (StoreException e) {
+                failure = e;
+            }
         }
+        if (failure != null) throw failure;
     }
 
     private void drop(Task task) {

@@ -130,6 +130,16 @@ class LifecycleTest extends StoreFixture {
     }
 
     @Test
+    void aFailedDeletionDoesNotHoldBackTheOtherLayouts() throws IOException {
+        store.put(100);
+        store.nodes.getFirst().failDeletes = true;
+        store.settle();
+        store.retireAll();
+        store.maintain();
+        assertThat(store.shardFiles()).hasSize(2).allMatch(file -> file.startsWith(store.folder(0)));
+    }
+
+    @Test
     void retirementDuringReencodingLeavesNoFile() throws IOException {
         putSeveralSlicesOfCopies();
         store.placement.maintain();
