@@ -13,35 +13,42 @@ import java.util.zip.CRC32C;
  *
  * <pre>tarn-node version 1 store 00000000-0000-0001-0000-000000000002 node 3 crc 0123abcd</pre>
  *
+ * <p>Every version must keep the first three words and the last two, in one line of at most 256 bytes. That is how an
+ * older release tells a newer folder, which it refuses, from a damaged one, which it takes over.
+ *
  * @param number counted from 1
  */
 record NodeIdentity(UUID store, int number) {
     /** Of this file, the names of shard files, and the pages in them. */
     private static final String VERSION = "1";
 
-    private static final Pattern ANY_VERSION = Pattern.compile("tarn-node version (\\d{1,9}) ");
-    private static final Pattern LINE =
+    private static final Pattern ANY_VERSION =
+            Pattern.compile("(?<checked>tarn-node version (?<version>\\d{1,9}) (?<rest>.*))crc (?<crc>\\w{8})");
+    private static final Pattern REST =
             Pattern.compile("store (\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}) node (\\d{1,9}) ");
 
     String text() {
         String line = "tarn-node version " + VERSION + " store " + store + " node " + number + " ";
+        return line + "crc " + crcOf(line) + "\n";
+    }
+
+    static String crcOf(String text) {
         CRC32C crc = new CRC32C();
-        crc.update(line.getBytes(StandardCharsets.US_ASCII));
-        return line + "crc " + HexFormat.of().toHexDigits((int) crc.getValue()) + "\n";
+        crc.update(text.getBytes(StandardCharsets.US_ASCII));
+        return HexFormat.of().toHexDigits((int) crc.getValue());
     }
 
     /** True if the text is this identity, false if it is garbled. Throws if it is some other node's. */
     boolean matches(String text, Path folder) {
-        Matcher version = ANY_VERSION.matcher(text);
-        if (!version.lookingAt()) return false;
-        if (!version.group(1).equals(VERSION)) {
+        Matcher line = ANY_VERSION.matcher(text.strip());
+        if (!line.matches() || !line.group("crc").equals(crcOf(line.group("checked")))) return false;
+        if (!line.group("version").equals(VERSION)) {
             throw new IllegalStateException("%s has node format version %s, but this release reads version %s"
-                    .formatted(folder, version.group(1), VERSION));
+                    .formatted(folder, line.group("version"), VERSION));
         }
-        Matcher line = LINE.matcher(text).region(version.end(), text.length());
-        if (!line.lookingAt()) return false;
-        NodeIdentity found = new NodeIdentity(UUID.fromString(line.group(1)), Integer.parseInt(line.group(2)));
-        if (!found.text().strip().equals(text.strip())) return false;
+        Matcher rest = REST.matcher(line.group("rest"));
+        if (!rest.matches()) return false;
+        NodeIdentity found = new NodeIdentity(UUID.fromString(rest.group(1)), Integer.parseInt(rest.group(2)));
         if (!found.store.equals(store)) {
             throw new IllegalStateException(
                     "%s belongs to store %s, but this is store %s".formatted(folder, found.store, store));

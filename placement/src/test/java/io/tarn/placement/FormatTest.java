@@ -54,7 +54,8 @@ class FormatTest {
 
     @Test
     void anotherVersionOrNodeIsRefusedByName() {
-        assertThatThrownBy(() -> IDENTITY.matches("tarn-node version 2 anything", FOLDER))
+        String future = "tarn-node version 2 anything ";
+        assertThatThrownBy(() -> IDENTITY.matches(future + "crc " + NodeIdentity.crcOf(future), FOLDER))
                 .hasMessage("nodes/3 has node format version 2, but this release reads version 1");
         assertThatThrownBy(() -> IDENTITY.matches(new NodeIdentity(IDENTITY.store(), 4).text(), FOLDER))
                 .hasMessage("nodes/3 holds node 4, but is in the place of node 3");
@@ -78,15 +79,24 @@ class FormatTest {
                 .isTrue();
     }
 
+    @Test
+    void everyFlippedBitIsDamage() {
+        byte[] line = IDENTITY.text().strip().getBytes(StandardCharsets.US_ASCII);
+        for (int bit = 0; bit < 8 * line.length; bit++) {
+            byte[] flipped = line.clone();
+            flipped[bit / 8] ^= (byte) (1 << (bit % 8));
+            String text = new String(flipped, StandardCharsets.US_ASCII);
+            assertThat(IDENTITY.matches(text, FOLDER)).as(text).isFalse();
+        }
+    }
+
     @Property(seed = "1")
     void junkIsDamage(@ForAll String junk, @ForAll long place) {
         String text = IDENTITY.text().strip();
         int at =
                 "tarn-node version 1 ".length() + Math.floorMod(place, text.length() - "tarn-node version 1 ".length());
-        String flipped = text.substring(0, at) + (char) (text.charAt(at) ^ 1) + text.substring(at + 1);
 
         assertThat(IDENTITY.matches(junk, FOLDER)).isFalse();
-        assertThat(IDENTITY.matches(flipped, FOLDER)).isFalse();
         assertThat(IDENTITY.matches(text.substring(0, at) + junk, FOLDER))
                 .isEqualTo(junk.strip().equals(text.substring(at)));
     }
