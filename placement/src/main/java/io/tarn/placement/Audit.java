@@ -69,7 +69,7 @@ final class Audit {
     }
 
     private void inspect(int node) throws IOException {
-        Node.Health health = nodes.get(node).inspect();
+        Node.Health health = nodes.inspect(node);
         if (health == Node.Health.RESET) {
             rebuilding.remove(node);
             nodes.recovered(node);

@@ -119,6 +119,8 @@ final class Maintenance implements AutoCloseable {
     }
 
     private void begin(Task task, ContainerState state) {
+        // Before files are changed, a lost folder must be made ready, and somebody else's put out of reach.
+        if (audit.inspectNodes()) shop.nodes().noteTrouble();
         switch (task.chore()) {
             case SWEEP -> sweep(state);
             case DROP -> drop(task);
@@ -177,8 +179,6 @@ final class Maintenance implements AutoCloseable {
                         layout,
                         state.length(),
                         (pages, lostRows) -> damage.repaired(container, pages, lostRows)));
-        // One bad page may be the first sign of a whole folder lost, which must be made ready before it is written to.
-        if (audit.inspectNodes()) shop.nodes().noteTrouble();
     }
 
     private void beginReencoding(Task task, ContainerState state) {

@@ -37,6 +37,10 @@ final class Nodes implements AutoCloseable {
 
     private final List<Node> nodes;
     private final Map<Integer, Long> failedAt = new ConcurrentHashMap<>();
+
+    /** Nodes whose folder is somebody else's, with the reason. Its files may have the same names as ours. */
+    private final Map<Integer, String> foreign = new ConcurrentHashMap<>();
+
     private final AtomicBoolean troubled = new AtomicBoolean();
     private final AtomicInteger rotation = new AtomicInteger();
     private final ExecutorService diskThreads = Executors.newFixedThreadPool(
@@ -52,7 +56,22 @@ final class Nodes implements AutoCloseable {
 
     Node get(int node) throws IOException {
         if (node >= nodes.size()) throw new IOException("node " + (node + 1) + " is not among the data folders");
+        String stranger = foreign.get(node);
+        if (stranger != null) throw new IOException(stranger);
         return nodes.get(node);
+    }
+
+    /** As {@link Node#inspect}. A folder that is not this node's stays out of reach until an inspection passes. */
+    Node.Health inspect(int node) throws IOException {
+        try {
+            Node.Health health = nodes.get(node).inspect();
+            if (foreign.remove(node) != null) recovered(node);
+            return health;
+        } catch (IllegalStateException e) {
+            if (foreign.put(node, String.valueOf(e.getMessage())) == null)
+                LOG.warn("Node {} is left alone: {}", node + 1, e.getMessage());
+            throw e;
+        }
     }
 
     /** Runs a call on a disk thread, which nothing interrupts. If it fails the node is avoided for a while. */
@@ -121,7 +140,7 @@ final class Nodes implements AutoCloseable {
 
     boolean isUsable(int node) {
         Long failure = failedAt.get(node);
-        return failure == null || System.nanoTime() - failure > AVOID_NANOS;
+        return !foreign.containsKey(node) && (failure == null || System.nanoTime() - failure > AVOID_NANOS);
     }
 
     /** The nodes that have not failed lately, starting from a different one each time to spread the load. */

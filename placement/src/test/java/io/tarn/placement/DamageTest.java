@@ -198,6 +198,36 @@ class DamageTest extends StoreFixture {
     }
 
     @Test
+    void anotherStoresFolderThatIsSwappedInIsLeftAloneUntilOursIsBack(@TempDir Path elsewhere) throws IOException {
+        store.put(STRIPE);
+        store.settle();
+        Path folder = store.folder(0);
+        Path namesake = folder.resolve("0000000000000001-0-0.shard");
+        assertThat(namesake).exists();
+        Files.move(folder, elsewhere.resolve("ours"));
+        Files.createDirectory(folder);
+        Files.writeString(folder.resolve("identity"), new NodeIdentity(new UUID(3, 4), 1).text());
+        Files.writeString(namesake, "theirs");
+
+        store.placement.audit();
+        store.maintain();
+        store.put(STRIPE);
+        store.verify();
+        store.retireAll();
+        store.maintain();
+        assertThat(store.shardFiles()).containsExactly(namesake);
+        assertThat(namesake).hasContent("theirs");
+
+        TestStore.deleteTree(folder);
+        Files.move(elsewhere.resolve("ours"), folder);
+        store.placement.audit();
+        store.maintain();
+        assertThat(store.shardFiles()).isEmpty();
+        store.put(STRIPE);
+        assertThat(store.shardFiles()).hasSize(6);
+    }
+
+    @Test
     void aLostManagerIsNotReplacedByAnEmptyOne(@TempDir Path elsewhere) throws IOException {
         store.put(10);
         store.close();
