@@ -42,7 +42,7 @@ public final class Placement implements AutoCloseable {
         this.manager = manager;
         nodes = new Nodes(nodeList);
         Agenda agenda = new Agenda();
-        SpaceReserve space = new SpaceReserve(nodes, pacer::setUrgent);
+        SpaceReserve space = new SpaceReserve(nodes, config.scheme(), config.containerBytes(), pacer::setUrgent);
         int stripeBytes = Layout.fullStripeBytes(config.scheme());
         damage = new Damage(agenda);
         reader = new ContainerReader(manager, nodes, codec, damage::met);

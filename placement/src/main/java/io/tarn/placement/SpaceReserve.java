@@ -2,6 +2,7 @@ package io.tarn.placement;
 
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
+import io.tarn.ec.Scheme;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
@@ -12,7 +13,7 @@ import java.util.function.Consumer;
  * The disks are asked again after a short time or a small share of the room that was left, not on every write.
  */
 final class SpaceReserve {
-    private static final long RESERVE_BYTES = 256L << 20;
+    private static final long LEAST_RESERVE_BYTES = 256L << 20;
     private static final int SMALL_DISK_SHARE = 8;
 
     /** Background work leaves this share of the reserve for metadata. */
@@ -24,13 +25,17 @@ final class SpaceReserve {
     private static final long FRESH_NANOS = Duration.ofMillis(100).toNanos();
 
     private final Nodes nodes;
+    private final long reserveBytes;
     private final Consumer<Boolean> spaceIsShort;
     private final AtomicLong allowanceBytes = new AtomicLong();
     private volatile long measuredAt = System.nanoTime();
 
     /** @param spaceIsShort told after each look at the disks whether one is within a reserve of refusing clients */
-    SpaceReserve(Nodes nodes, Consumer<Boolean> spaceIsShort) {
+    SpaceReserve(Nodes nodes, Scheme scheme, long containerBytes, Consumer<Boolean> spaceIsShort) {
         this.nodes = nodes;
+        // Space comes back only once a whole container is rewritten, at worst as plain copies that all share one disk.
+        // Half as much again covers the metadata's share, checksums, and the last append's overshoot.
+        this.reserveBytes = Math.max(LEAST_RESERVE_BYTES, containerBytes * (scheme.parity() + 1) * 3 / 2);
         this.spaceIsShort = spaceIsShort;
     }
 
@@ -52,7 +57,7 @@ final class SpaceReserve {
                 nodes.failed(node, e);
                 continue;
             }
-            long reserve = Math.min(RESERVE_BYTES, space.totalBytes() / SMALL_DISK_SHARE);
+            long reserve = Math.min(reserveBytes, space.totalBytes() / SMALL_DISK_SHARE);
             long floor = urgency == Urgency.CLIENT ? reserve : reserve / METADATA_SHARE;
             if (space.freeBytes() - bytes < floor) {
                 allowanceBytes.set(0);

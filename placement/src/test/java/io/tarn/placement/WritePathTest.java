@@ -1,9 +1,12 @@
 package io.tarn.placement;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tarn.cluster.StoreException.Reason;
+import io.tarn.ec.Scheme;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -164,11 +167,28 @@ class WritePathTest extends StoreFixture {
         store.put(10);
     }
 
+    @ParameterizedTest
+    @CsvSource({"4, 2, 256", "2, 1, 256", "16, 4, 256", "4, 2, 1024"})
+    void aDiskThatRefusesClientsHasRoomToRewriteAFullContainer(int data, int parity, long containerMiB) {
+        try (Nodes nodes = new Nodes(List.copyOf(store.nodes))) {
+            SpaceReserve space = new SpaceReserve(nodes, new Scheme(data, parity), containerMiB << 20, _ -> {});
+            FaultyNode node = store.nodes.getLast();
+            for (long freeMiB = 8192; ; freeMiB--) {
+                node.freeBytes = freeMiB << 20;
+                if (catchThrowable(() -> space.measure(Urgency.CLIENT, 1 << 20)) != null) break;
+            }
+
+            long asCopies = ((containerMiB + 5) << 20) * (parity + 1);
+            assertThatNoException().isThrownBy(() -> space.measure(Urgency.BACKGROUND, asCopies));
+            assertThat(node.freeBytes).isLessThan(2 * asCopies);
+        }
+    }
+
     @Test
     void backgroundWorkIsHurriedOnlyWhileSpaceIsShort() {
         List<Boolean> hurried = new ArrayList<>();
         try (Nodes nodes = new Nodes(List.copyOf(store.nodes))) {
-            SpaceReserve space = new SpaceReserve(nodes, hurried::add);
+            SpaceReserve space = new SpaceReserve(nodes, new Scheme(4, 2), 64 << 20, hurried::add);
             store.nodes.getLast().freeBytes = 200 << 20;
             TestStore.assertRefused(Reason.STORAGE_FULL, () -> space.measure(Urgency.CLIENT, 10));
             store.nodes.getLast().freeBytes = 300 << 20;
