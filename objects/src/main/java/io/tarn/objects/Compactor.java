@@ -12,9 +12,12 @@ import io.tarn.placement.Placement;
 import io.tarn.placement.Upload;
 import io.tarn.placement.Urgency;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,12 +37,17 @@ final class Compactor {
     private static final long LEAST_WASTE_BYTES = 8 << 10;
     // Containers are merged once this many are each under this fraction of the full size.
     private static final int SMALL = 16;
+    private static final long RETRY_NANOS = Duration.ofHours(1).toNanos();
+
+    /** An unreadable extent. Each try at its container would copy what precedes it, only to throw that away. */
+    private record Obstacle(Placed placed, long metAtNanos) {}
 
     private final Namespace namespace;
     private final Placement placement;
     private final Pacer pacer;
     private final StoreConfig.Upkeep upkeep;
     private final ByteBuffer unit;
+    private final Map<Long, Obstacle> obstacles = new HashMap<>();
 
     Compactor(Namespace namespace, Placement placement, Pacer pacer, StoreConfig.Upkeep upkeep) {
         this.namespace = namespace;
@@ -52,7 +60,11 @@ final class Compactor {
     /** One pass over all containers. True if it emptied any. */
     boolean pass(BooleanSupplier keepGoing) {
         boolean emptied = false;
+        obstacles.values().removeIf(obstacle -> !stillStands(obstacle));
         for (long container : candidates(namespace, upkeep)) {
+            if (obstacles.containsKey(container)) {
+                continue;
+            }
             try (Hold hold = placement.hold(List.of(container))) {
                 emptied |= hold != null && empty(container, keepGoing);
             } catch (StoreException e) {
@@ -63,6 +75,17 @@ final class Compactor {
             }
         }
         return emptied;
+    }
+
+    /** Until it is repaired or deleted, or for an hour. */
+    private boolean stillStands(Obstacle obstacle) {
+        Extent extent = obstacle.placed().getExtent();
+        return System.nanoTime() - obstacle.metAtNanos() < RETRY_NANOS
+                && placement.isDamaged(extent.getContainer())
+                && namespace
+                        .blobs()
+                        .placedIn(extent.getContainer(), extent.getOffset(), 1)
+                        .contains(obstacle.placed());
     }
 
     /** The least to copy comes first: on a full disk, each container that is emptied makes room for the next. */
@@ -134,7 +157,14 @@ final class Compactor {
         try (Upload upload = placement.upload(Urgency.BACKGROUND)) {
             unit.clear();
             for (Placed placed : live) {
-                copy(placed.getExtent(), upload);
+                try {
+                    copy(placed.getExtent(), upload);
+                } catch (StoreException e) {
+                    if (e.reason() == StoreException.Reason.DATA_LOST) {
+                        obstacles.put(placed.getExtent().getContainer(), new Obstacle(placed, System.nanoTime()));
+                    }
+                    throw e;
+                }
             }
             List<Extent> copies = Extents.of(upload.finish(unit.flip()));
             long offset = 0;

@@ -3,16 +3,22 @@ package io.tarn.objects;
 import static io.tarn.objects.TestStore.random;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.ByteString;
 import io.tarn.metadata.Namespace;
 import io.tarn.metadata.proto.Extent;
 import io.tarn.metadata.proto.StoredObject;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -21,6 +27,8 @@ class CompactionTest {
     /** Nothing is sealed or compacted behind the test's back. */
     private static final StoreConfig.Upkeep ON_DEMAND =
             new StoreConfig.Upkeep(4 << 20, Duration.ofHours(1), Duration.ZERO, 0.2);
+
+    private static final int UNIT_BYTES = 256 * 4092;
 
     @TempDir
     Path dir;
@@ -41,6 +49,48 @@ class CompactionTest {
             for (int i = 0; i < count; i++) {
                 assertThat(tarn.get("labels", "k" + i)).isEqualTo(random(i, 2));
             }
+        }
+    }
+
+    @Test
+    @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void waitsAtAnUnreadableObjectUntilItIsDeleted() throws IOException {
+        ByteString sound = random(1, 2 * UNIT_BYTES);
+        StoreConfig.Upkeep upkeep = new StoreConfig.Upkeep(64 << 20, Duration.ofHours(1), Duration.ZERO, 0.2);
+        try (TestStore tarn = new TestStore(StoreConfig.in(dir), upkeep)) {
+            tarn.names().buckets().create("bucket");
+            tarn.put("bucket", "sound", sound);
+            tarn.put("bucket", "lost", random(2, 2 * UNIT_BYTES));
+            tarn.stage(random(3, 16 * UNIT_BYTES)).close();
+            List<Path> shards = shardFiles();
+            assertThat(shards).hasSize(6);
+            for (Path shard : shards) {
+                try (FileChannel file = FileChannel.open(shard, StandardOpenOption.WRITE)) {
+                    file.write(ByteBuffer.allocate(4096), 3 << 18);
+                }
+            }
+            tarn.collect();
+            long opened = openAndSeal(tarn.names());
+            tarn.collect();
+            assertThat(openAndSeal(tarn.names())).as("no copy was begun").isEqualTo(opened + 1);
+
+            tarn.delete("bucket", "lost");
+            tarn.collect();
+            assertThat(shardFiles()).doesNotContainAnyElementsOf(shards);
+            assertThat(tarn.get("bucket", "sound").equals(sound)).isTrue();
+        }
+    }
+
+    /** Container ids are consecutive, so this counts the containers ever opened. */
+    private static long openAndSeal(Namespace names) {
+        long container = names.containers().open(names.leases().take("counter"));
+        names.containers().seal(container, 0);
+        return container;
+    }
+
+    private List<Path> shardFiles() throws IOException {
+        try (Stream<Path> files = Files.walk(dir.resolve("nodes"))) {
+            return files.filter(file -> file.toString().endsWith(".shard")).toList();
         }
     }
 

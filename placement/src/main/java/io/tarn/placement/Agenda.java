@@ -5,12 +5,12 @@ import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -58,8 +58,8 @@ final class Agenda {
         postponed.add(task);
     }
 
-    synchronized void retryPostponed() {
-        List.copyOf(postponed).forEach(task -> add(task, Duration.ZERO));
+    synchronized void retryPostponed(Predicate<Task> which) {
+        postponed.stream().filter(which).toList().forEach(task -> add(task, Duration.ZERO));
     }
 
     @Nullable

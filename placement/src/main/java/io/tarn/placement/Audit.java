@@ -1,10 +1,14 @@
 package io.tarn.placement;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,6 +24,13 @@ final class Audit {
     /** A few thousand file look-ups, or some milliseconds. */
     private static final int CONTAINERS_PER_STEP = 500;
 
+    /** A repair reads the whole container, so one that cannot succeed is seldom repeated. */
+    private static final long RETRY_NANOS = Duration.ofHours(1).toNanos();
+
+    private static final long UNREACHABLE = Long.MIN_VALUE;
+
+    private record Attempt(List<Long> shardLengths, long atNanos) {}
+
     private final ContainerManager manager;
     private final Nodes nodes;
     private final Damage damage;
@@ -28,6 +39,12 @@ final class Audit {
     private final Set<Integer> unscanned = new HashSet<>();
 
     private final Set<Integer> rebuilding = new HashSet<>();
+
+    /** Nodes that did not pass their last inspection. */
+    private final Set<Integer> failing = new HashSet<>();
+
+    /** The last try at each container that is beyond repair, or has a shard on a node that is out of reach. */
+    private Map<Long, Attempt> vainRepairs = Map.of();
 
     Audit(ContainerManager manager, Nodes nodes, Damage damage) {
         this.manager = manager;
@@ -69,7 +86,9 @@ final class Audit {
     }
 
     private void inspect(int node) throws IOException {
+        failing.add(node);
         Node.Health health = nodes.inspect(node);
+        failing.remove(node);
         if (health == Node.Health.RESET) {
             rebuilding.remove(node);
             nodes.recovered(node);
@@ -86,8 +105,14 @@ final class Audit {
         return new Scan();
     }
 
+    /** Whether the container's repair is in vain for now, and is left to a later scan. */
+    boolean isPutOff(long container) {
+        return vainRepairs.containsKey(container);
+    }
+
     /** One pass over all containers. */
     final class Scan {
+        private final Map<Long, Attempt> stillVain = new HashMap<>();
         private long next;
         private boolean done;
 
@@ -98,27 +123,48 @@ final class Audit {
         void step() {
             List<ContainerState> states = manager.from(next, CONTAINERS_PER_STEP);
             for (ContainerState state : states) {
-                if (isSuspect(state)) damage.suspect(state.id());
+                if (needsRepair(state)) damage.suspect(state.id());
                 next = state.id() + 1;
             }
             done = states.size() < CONTAINERS_PER_STEP;
-            if (done) scanned();
+            if (done) {
+                vainRepairs = stillVain;
+                scanned();
+            }
+        }
+
+        private boolean needsRepair(ContainerState state) {
+            Layout layout = state.layout();
+            if (layout == null || !state.isLive()) return false;
+            if (!Collections.disjoint(unscanned, layout.nodes())) return true;
+            List<Long> lengths = IntStream.range(0, layout.shards())
+                    .mapToObj(shard -> lengthOf(layout, shard))
+                    .toList();
+            if (damage.isBeyondRepair(state.id()) || lengths.contains(UNREACHABLE))
+                return isWorthAnotherTry(state.id(), lengths);
+            long sealedLength = layout.shardBytes(state.length());
+            return lengths.stream()
+                    .anyMatch(length -> state.isSealed() ? Math.max(length, 0) != sealedLength : length < 0);
+        }
+
+        /** A node that returns, or a file that is put back, shows as a change of length. */
+        private boolean isWorthAnotherTry(long container, List<Long> lengths) {
+            Attempt last = vainRepairs.get(container);
+            if (last != null && last.shardLengths.equals(lengths) && System.nanoTime() - last.atNanos < RETRY_NANOS) {
+                stillVain.put(container, last);
+                return false;
+            }
+            stillVain.put(container, new Attempt(lengths, System.nanoTime()));
+            return true;
         }
     }
 
-    private boolean isSuspect(ContainerState state) {
-        Layout layout = state.layout();
-        if (layout == null || !state.isLive()) return false;
-        if (!Collections.disjoint(unscanned, layout.nodes())) return true;
+    private long lengthOf(Layout layout, int shard) {
+        int node = layout.nodes().get(shard);
         try {
-            for (int shard = 0; shard < layout.shards(); shard++) {
-                long length = nodes.get(layout.nodes().get(shard)).length(layout.shard(shard));
-                if (state.isSealed() ? Math.max(length, 0) != layout.shardBytes(state.length()) : length < 0)
-                    return true;
-            }
-            return false;
+            return failing.contains(node) ? UNREACHABLE : nodes.get(node).length(layout.shard(shard));
         } catch (IOException _) {
-            return true;
+            return UNREACHABLE;
         }
     }
 

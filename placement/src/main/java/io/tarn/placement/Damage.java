@@ -45,16 +45,15 @@ final class Damage {
         beyondRepair.remove(container);
     }
 
+    boolean isUnrepaired(long container) {
+        return reported.contains(container);
+    }
+
     boolean isBeyondRepair(long container) {
         return beyondRepair.contains(container);
     }
 
     int countBeyondRepair() {
         return beyondRepair.size();
-    }
-
-    /** Files may have been put back since. */
-    void retryBeyondRepair() {
-        beyondRepair.forEach(this::suspect);
     }
 }

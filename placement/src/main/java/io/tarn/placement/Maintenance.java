@@ -205,8 +205,7 @@ final class Maintenance implements AutoCloseable {
         if (closed) return;
         audit.readmitNodes();
         scan();
-        damage.retryBeyondRepair();
-        agenda.retryPostponed();
+        agenda.retryPostponed(task -> task.chore() != Chore.REPAIR || !audit.isPutOff(task.container()));
     }
 
     private void scan() {

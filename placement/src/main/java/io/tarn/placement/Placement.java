@@ -153,9 +153,14 @@ public final class Placement implements AutoCloseable {
         return maintenance.step();
     }
 
-    /** Queues repair for lost nodes and for shard files of the wrong size, and queues again all work that failed. */
+    /** Queues repair for lost nodes and for shard files of the wrong size, and queues again the work that failed. */
     public void audit() {
         maintenance.audit();
+    }
+
+    /** Whether damage was found in the container, and no repair has yet made it whole. */
+    public boolean isDamaged(long container) {
+        return damage.isUnrepaired(container);
     }
 
     public Stats stats() {

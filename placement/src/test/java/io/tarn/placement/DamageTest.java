@@ -155,6 +155,34 @@ class DamageTest extends StoreFixture {
         store.verifyFullProtection();
     }
 
+    @ParameterizedTest
+    @CsvSource({"3, false", "1, true", "3, true"}) // nodes lost, and whether their folders cannot be made again
+    void aRepairThatCannotSucceedWaitsUntilTheFilesAreBack(int lost, boolean blocked, @TempDir Path elsewhere)
+            throws IOException {
+        store.put(UNIT);
+        store.settle();
+        for (int node = 0; node < lost; node++) {
+            Files.move(store.folder(node), elsewhere.resolve("node" + node));
+            if (blocked) Files.writeString(store.folder(node), "not a folder");
+        }
+        for (int round = 0; round < 3; round++) {
+            store.placement.audit();
+            store.maintain();
+        }
+        store.placement.audit();
+        assertThat(store.placement.maintain()).isFalse();
+        assertThat(store.placement.isDamaged(1)).isTrue();
+
+        for (int node = 0; node < lost; node++) {
+            TestStore.deleteTree(store.folder(node));
+            Files.move(elsewhere.resolve("node" + node), store.folder(node));
+        }
+        store.placement.audit();
+        store.maintain();
+        assertThat(store.placement.isDamaged(1)).isFalse();
+        store.verifyFullProtection();
+    }
+
     @Test
     void anInterruptedReaderDoesNotHarmTheNext() {
         TestStore.Blob blob = store.put(STRIPE);
