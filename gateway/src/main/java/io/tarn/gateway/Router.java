@@ -3,6 +3,8 @@ package io.tarn.gateway;
 import io.tarn.gateway.admin.AdminApi;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.http.Exchange;
+import io.tarn.gateway.payload.HeapBudget;
+import io.tarn.gateway.payload.Payload;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.protocol.UriCodec;
@@ -23,6 +25,7 @@ final class Router {
     private final Authenticator authenticator;
     private final S3Api s3;
     private final AdminApi admin;
+    private final HeapBudget documents = Payload.newDocumentBudget(HeapBudget.PATIENCE);
 
     Router(VirtualHosts hosts, Authenticator authenticator, S3Api s3, AdminApi admin) {
         this.hosts = hosts;
@@ -36,9 +39,9 @@ final class Router {
                 HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
         exchange.header(REQUEST_ID, requestId);
         S3Request request = null;
-        try {
+        try (HeapBudget.Share heap = documents.emptyShare()) {
             request = parse(exchange);
-            route(request, exchange, readPath);
+            route(request, exchange, readPath, heap);
         } catch (RuntimeException failure) {
             S3Exception refusal = Failures.translate(failure);
             // The query stays out of the log, because a presigned one is a credential.
@@ -70,13 +73,13 @@ final class Router {
         return new S3Request(exchange.method(), exchange.rawPath(), exchange.rawQuery(), exchange.headers(), hosts);
     }
 
-    private void route(S3Request request, Exchange exchange, ReadPath readPath) {
+    private void route(S3Request request, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
         if (isHealthCheck(request)) {
             exchange.reply(200);
         } else if (AdminApi.owns(request)) {
-            admin.handle(request, authenticator.authenticate(request), exchange);
+            admin.handle(request, authenticator.authenticate(request), exchange, heap);
         } else {
-            s3.handle(request, authenticator.authenticate(request), exchange, readPath);
+            s3.handle(request, authenticator.authenticate(request), exchange, readPath, heap);
         }
     }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.payload.ChecksumAlgorithm;
+import io.tarn.gateway.payload.HeapBudget;
 import io.tarn.gateway.payload.Payload;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
@@ -37,10 +38,10 @@ public final class AdminApi {
         return !request.isVirtualHosted() && request.path().startsWith(PATH);
     }
 
-    public void handle(S3Request request, Caller caller, Exchange exchange) {
+    public void handle(S3Request request, Caller caller, Exchange exchange, HeapBudget.Share heap) {
         Route route = routeOf(request);
         try {
-            Json arguments = readArguments(request, caller, exchange);
+            Json arguments = readArguments(request, caller, exchange, heap);
             refuseUnknownFields(route, arguments);
             switch (route.handler()) {
                 case Route.Single single -> reply(exchange, 200, single.answer(arguments, caller));
@@ -67,7 +68,7 @@ public final class AdminApi {
         return route;
     }
 
-    private static Json readArguments(S3Request request, Caller caller, Exchange exchange) {
+    private static Json readArguments(S3Request request, Caller caller, Exchange exchange, HeapBudget.Share heap) {
         // The body says what to do, so the signature must cover it. A presigned URL's would not.
         String hash = request.header("x-amz-content-sha256");
         if (!request.query().isEmpty() || hash == null || !SHA_256.matcher(hash).matches()) {
@@ -80,7 +81,7 @@ public final class AdminApi {
         }
         try {
             return Json.parse(UTF_8.newDecoder()
-                    .decode(ByteBuffer.wrap(payload.readDocument()))
+                    .decode(ByteBuffer.wrap(payload.readDocument(heap)))
                     .toString());
         } catch (CharacterCodingException e) {
             throw S3Error.InvalidArgument.because("The body is not UTF-8.");

@@ -9,7 +9,9 @@ import io.tarn.gateway.protocol.Text;
 import io.tarn.objects.ByteSource;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Objects;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +24,11 @@ public final class Payload implements ByteSource {
 
     /** Room for 1,000 keys of 1,024 bytes that all need escaping. */
     private static final int MAX_DOCUMENT_BYTES = 8 << 20;
+
+    /** What a tree of empty elements takes. A parse holds at most 100,000, so larger documents level off. */
+    private static final int HEAP_PER_DOCUMENT_BYTE = 32;
+
+    private static final int MAX_DOCUMENT_HEAP_BYTES = 8 * MAX_DOCUMENT_BYTES;
 
     private final ChecksumSource source;
     private final @Nullable AwsChunkedDecoder chunks;
@@ -162,14 +169,30 @@ public final class Payload implements ByteSource {
         return source.result(algorithm);
     }
 
-    /** Reads and verifies a body that is small enough to keep in memory. */
-    public byte[] readDocument() {
+    /** A budget for all documents, in which small ones still pass while the largest is read. */
+    public static HeapBudget newDocumentBudget(Duration patience) {
+        return new HeapBudget(MAX_DOCUMENT_HEAP_BYTES / 2 * 3, false, patience);
+    }
+
+    /** Reads and verifies a body that is small enough to keep in memory. The share grows to cover parsing it. */
+    public byte[] readDocument(HeapBudget.Share heap) {
+        return readWhole(bytes -> heap.resize(Math.min(MAX_DOCUMENT_HEAP_BYTES, bytes * HEAP_PER_DOCUMENT_BYTE)));
+    }
+
+    /** As {@link #readDocument}, for a caller that has set heap aside for {@link #uploadSize}. */
+    public byte[] readBudgetedDocument() {
+        return readWhole(_ -> {});
+    }
+
+    private byte[] readWhole(IntConsumer makeRoom) {
         ByteArrayOutputStream document = new ByteArrayOutputStream();
         byte[] piece = new byte[8192];
         for (int count = 0; count >= 0; count = read(ByteBuffer.wrap(piece))) {
-            if (Math.max(declaredBytes, readBytes) > MAX_DOCUMENT_BYTES) {
+            long knownBytes = Math.max(declaredBytes, readBytes);
+            if (knownBytes > MAX_DOCUMENT_BYTES) {
                 throw S3Error.MaxMessageLengthExceeded.because("A request's XML may have at most 8 MiB.");
             }
+            makeRoom.accept((int) knownBytes);
             document.write(piece, 0, count);
         }
         byte[] bytes = document.toByteArray();

@@ -44,7 +44,7 @@ record BucketOperations(ObjectStore store) {
     }
 
     void createBucket(Call call) {
-        byte[] configuration = call.payload().readDocument();
+        byte[] configuration = call.payload().readDocument(call.heap());
         Map<String, String> tags = configuration.length == 0
                 ? Map.of()
                 : tags(XmlElement.parse(configuration, "CreateBucketConfiguration"));

@@ -3,6 +3,7 @@ package io.tarn.gateway.s3;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.payload.ChecksumAlgorithm;
+import io.tarn.gateway.payload.HeapBudget;
 import io.tarn.gateway.payload.Payload;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
@@ -15,7 +16,7 @@ import io.tarn.objects.ReadPath;
 import org.jspecify.annotations.Nullable;
 
 /** An authenticated request, with the arguments that several operations read in the same way. */
-record Call(S3Request request, Caller caller, Exchange exchange, ReadPath readPath) {
+record Call(S3Request request, Caller caller, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
     static final int MAX_PARTS = 10_000;
     private static final int MAX_PAGE_SIZE = 1000;
 

@@ -37,7 +37,7 @@ record MultipartCompletion(ObjectStore store) {
     void completeMultipartUpload(Call call) {
         // Here a checksum header describes the object, not this request's body.
         Payload payload = new Payload(call.request(), call.caller(), call.exchange()::read, null);
-        List<Listed> listed = parse(XmlElement.parse(payload.readDocument(), "CompleteMultipartUpload"));
+        List<Listed> listed = parse(XmlElement.parse(payload.readDocument(call.heap()), "CompleteMultipartUpload"));
         ByteString md5 = ChecksumAlgorithm.MD5
                 .of(ByteString.copyFrom(listed.stream().map(Listed::md5).toList()))
                 .value();

@@ -65,7 +65,7 @@ record ObjectDeletes(ObjectStore store) {
             throw S3Error.InvalidRequest.because(
                     "Missing required header for this request: Content-MD5 or x-amz-checksum-*");
         }
-        return XmlElement.parse(payload.readDocument(), "Delete");
+        return XmlElement.parse(payload.readDocument(call.heap()), "Delete");
     }
 
     /** Why this one object is to be left alone, while the others are deleted. */

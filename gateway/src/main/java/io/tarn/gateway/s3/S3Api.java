@@ -2,6 +2,7 @@ package io.tarn.gateway.s3;
 
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.http.Exchange;
+import io.tarn.gateway.payload.HeapBudget;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Request;
 import io.tarn.objects.ObjectStore;
@@ -35,12 +36,12 @@ public final class S3Api {
         snapshotWrites = new SnapshotWrites(store);
     }
 
-    public void handle(S3Request request, Caller caller, Exchange exchange, ReadPath readPath) {
+    public void handle(S3Request request, Caller caller, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
         snapshotWrites.refuse(request);
         Operation operation = Operation.of(request);
         KeyRules.check(request.key());
         MissingFeatures.refuse(request);
-        handlerOf(operation).accept(new Call(request, caller, exchange, readPath));
+        handlerOf(operation).accept(new Call(request, caller, exchange, readPath, heap));
     }
 
     private Consumer<Call> handlerOf(Operation operation) {

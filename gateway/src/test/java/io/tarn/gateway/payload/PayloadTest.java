@@ -153,7 +153,7 @@ class PayloadTest {
         try {
             S3Request request = ParsedRequests.parse(head);
             Payload payload = new Payload(request, AUTHENTICATOR.authenticate(request), wire, null);
-            return new String(payload.readDocument(), ISO_8859_1);
+            return new String(payload.readBudgetedDocument(), ISO_8859_1);
         } catch (S3Exception e) {
             return e.error().name();
         }
