@@ -9,7 +9,9 @@ import io.tarn.cluster.proto.Outcomes;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.server.protocol.TermIndex;
@@ -39,6 +41,7 @@ final class DbStateMachine extends BaseStateMachine {
     private final Rules rules;
     private final Runnable beforeApply;
     private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
+    private final AtomicReference<@Nullable String> firstFailure = new AtomicReference<>();
     private volatile @Nullable TermIndex flushed;
 
     DbStateMachine(Database db, Rules rules, Runnable beforeApply) {
@@ -62,15 +65,35 @@ final class DbStateMachine extends BaseStateMachine {
         ready.complete(true);
     }
 
+    /** Why the log takes no more commands, if it does not. Only a restart ends that. */
+    Optional<String> failure() {
+        return Optional.ofNullable(firstFailure.get());
+    }
+
+    /** After a failed write Ratis stays up, but fails every later one. */
+    @Override
+    public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
+        firstFailure.compareAndSet(null, cause.toString());
+    }
+
     @Override
     public void close() {
+        firstFailure.compareAndSet(null, "Ratis shut it down");
         ready.complete(false);
     }
 
     @Override
     public CompletableFuture<Message> applyTransaction(TransactionContext context) {
+        try {
+            return applyEntry(context.getLogEntry());
+        } catch (RuntimeException | Error e) {
+            firstFailure.compareAndSet(null, e.toString());
+            throw e;
+        }
+    }
+
+    private CompletableFuture<Message> applyEntry(LogEntryProto entry) {
         beforeApply.run();
-        LogEntryProto entry = context.getLogEntry();
         Batch batch = View.parse(entry.getStateMachineLogEntry().getLogData().toByteArray(), Batch.parser());
         byte[] outcomes = db.read(view -> {
             Transaction tx = new Transaction(view, batch.getTimeMillis());

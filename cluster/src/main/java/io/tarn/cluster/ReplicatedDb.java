@@ -13,6 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ public final class ReplicatedDb implements AutoCloseable {
 
     private final Deque<AutoCloseable> parts;
     private final Database db;
+    private final DbStateMachine stateMachine;
     private final Ballast ballast;
     private final Batcher batcher;
 
@@ -59,8 +61,8 @@ public final class ReplicatedDb implements AutoCloseable {
         }
         db = new Database(dir.resolve("db"));
         parts.push(db);
-        RaftGroupOfOne raft =
-                new RaftGroupOfOne(dir.resolve("log"), group, new DbStateMachine(db, rules, logFolder::syncIfChanged));
+        stateMachine = new DbStateMachine(db, rules, logFolder::syncIfChanged);
+        RaftGroupOfOne raft = new RaftGroupOfOne(dir.resolve("log"), group, stateMachine);
         parts.push(raft);
         parts.push(db::beginClosing);
         if (isNew) {
@@ -81,6 +83,11 @@ public final class ReplicatedDb implements AutoCloseable {
     /** Applies a command once and returns its result. After {@code UNAVAILABLE} it may have been applied or not. */
     public ByteString submit(ByteString command) {
         return batcher.submit(command);
+    }
+
+    /** Why every command fails until a restart, if that is so. Reads go on. */
+    public Optional<String> failure() {
+        return stateMachine.failure();
     }
 
     /** Reads one moment, which includes every command that has returned. */

@@ -49,7 +49,8 @@ public final class Gateway implements AutoCloseable {
                 new VirtualHosts(config.domains()),
                 new Authenticator(config.root(), InstantSource.system()),
                 new S3Api(store),
-                new AdminApi(store, Failures::translate));
+                new AdminApi(store, Failures::translate),
+                store);
         HttpServers servers = new HttpServers(config.stallTimeout());
         try {
             return new Gateway(servers, identity, router, store, config.listen());

@@ -1,5 +1,7 @@
 package io.tarn.gateway;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.tarn.gateway.admin.AdminApi;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.http.Exchange;
@@ -10,6 +12,7 @@ import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.protocol.UriCodec;
 import io.tarn.gateway.protocol.VirtualHosts;
 import io.tarn.gateway.s3.S3Api;
+import io.tarn.objects.ObjectStore;
 import io.tarn.objects.ReadPath;
 import java.util.HexFormat;
 import java.util.concurrent.ThreadLocalRandom;
@@ -25,13 +28,15 @@ final class Router {
     private final Authenticator authenticator;
     private final S3Api s3;
     private final AdminApi admin;
+    private final ObjectStore store;
     private final HeapBudget documents = Payload.newDocumentBudget(HeapBudget.PATIENCE);
 
-    Router(VirtualHosts hosts, Authenticator authenticator, S3Api s3, AdminApi admin) {
+    Router(VirtualHosts hosts, Authenticator authenticator, S3Api s3, AdminApi admin, ObjectStore store) {
         this.hosts = hosts;
         this.authenticator = authenticator;
         this.s3 = s3;
         this.admin = admin;
+        this.store = store;
     }
 
     void handle(Exchange exchange, ReadPath readPath) {
@@ -75,12 +80,19 @@ final class Router {
 
     private void route(S3Request request, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
         if (isHealthCheck(request)) {
-            exchange.reply(200);
+            reportHealth(exchange);
         } else if (AdminApi.owns(request)) {
             admin.handle(request, authenticator.authenticate(request), exchange, heap);
         } else {
             s3.handle(request, authenticator.authenticate(request), exchange, readPath, heap);
         }
+    }
+
+    private void reportHealth(Exchange exchange) {
+        store.failure()
+                .ifPresentOrElse(
+                        cause -> exchange.reply(503, "text/plain; charset=utf-8", UTF_8.encode(cause + "\n")),
+                        () -> exchange.reply(200));
     }
 
     /** No bucket's name begins with an underscore, so {@code /_tarn/} is free for Tarn's own paths. */

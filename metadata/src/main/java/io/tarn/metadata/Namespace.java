@@ -8,6 +8,7 @@ import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Result;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
 
@@ -42,6 +43,11 @@ public final class Namespace implements AutoCloseable {
         log.submit(Command.newBuilder()
                 .setSetOnce(Command.Constant.newBuilder().setName(name).setValue(choose.get())));
         return constant(name, choose);
+    }
+
+    /** Why the log has stopped, if it has. */
+    public Optional<String> failure() {
+        return log.db().failure().map(cause -> "The namespace manager's log has stopped: " + cause);
     }
 
     public Buckets buckets() {

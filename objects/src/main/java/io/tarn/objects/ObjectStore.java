@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
@@ -159,6 +160,11 @@ public final class ObjectStore implements AutoCloseable {
         if (cache != null) {
             cache.settle();
         }
+    }
+
+    /** Why writes fail until a restart, if they do. */
+    public Optional<String> failure() {
+        return namespace.failure().or(placement::failure);
     }
 
     public Stats stats() {

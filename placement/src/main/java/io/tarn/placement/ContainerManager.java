@@ -36,6 +36,10 @@ final class ContainerManager implements AutoCloseable {
         return db.read(view -> ContainerRules.find(view, container));
     }
 
+    Optional<String> failure() {
+        return db.failure().map(cause -> "The container manager's log has stopped: " + cause);
+    }
+
     Totals totals() {
         return db.read(ContainerRules::totals);
     }

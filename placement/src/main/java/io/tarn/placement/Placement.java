@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -161,6 +162,11 @@ public final class Placement implements AutoCloseable {
     /** Whether damage was found in the container, and no repair has yet made it whole. */
     public boolean isDamaged(long container) {
         return damage.isUnrepaired(container);
+    }
+
+    /** Why the container manager's log has stopped, if it has. */
+    public Optional<String> failure() {
+        return manager.failure();
     }
 
     public Stats stats() {
