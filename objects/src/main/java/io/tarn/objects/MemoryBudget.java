@@ -18,7 +18,12 @@ final class MemoryBudget {
     private static final int SMALLEST_SHIFT = 12;
     private static final int LARGEST_SHIFT = 20;
 
+    // Counted in sixteenths of what uploads leave. Chunks halve with each one in use from here on.
+    private static final int SHRINK_FROM = 4;
+    private static final int NO_SPARE_FROM = 8;
+
     private final Duration patience;
+    private final int totalPages;
     private final Semaphore pages;
     // Uploads get only a part, so that a crowd of slow ones can't stop reads.
     private final Semaphore uploadPages;
@@ -30,9 +35,9 @@ final class MemoryBudget {
 
     MemoryBudget(long bytes, Duration patience) {
         this.patience = patience;
-        int total = Math.toIntExact(bytes >> SMALLEST_SHIFT);
-        pages = new Semaphore(total, true);
-        uploadPages = new Semaphore(total / 4 * 3, true);
+        totalPages = Math.toIntExact(bytes >> SMALLEST_SHIFT);
+        pages = new Semaphore(totalPages, true);
+        uploadPages = new Semaphore(mostUploadPages(), true);
         roomForIdleBytes = new AtomicLong(bytes / 4);
     }
 
@@ -43,11 +48,30 @@ final class MemoryBudget {
         return lend(bytes, shift);
     }
 
-    /** As {@link #forRead}, but null if it would have to wait, or others are waiting. */
+    /**
+     * The next chunk of a stream that has this much left. A stalled client keeps its chunks, so the more that reads
+     * hold, the smaller the new ones are, down to a page.
+     */
+    Chunk forStream(long remainingBytes) {
+        int halvings = Math.max(0, sixteenthsHeldByReads() - SHRINK_FROM + 1);
+        return forRead((int) Math.min(remainingBytes, Math.max(1 << SMALLEST_SHIFT, Content.CHUNK_BYTES >> halvings)));
+    }
+
+    private int sixteenthsHeldByReads() {
+        int room = totalPages - (mostUploadPages() - uploadPages.availablePermits());
+        return (int) (16L * (room - pages.availablePermits()) / room);
+    }
+
+    private int mostUploadPages() {
+        return totalPages / 4 * 3;
+    }
+
+    /** As {@link #forRead}, but null if memory is short, or others are waiting. */
     @Nullable
     Chunk spare(int bytes) {
         int shift = shiftFor(bytes);
-        return !pages.hasQueuedThreads() && pages.tryAcquire(pagesIn(shift)) ? lend(bytes, shift) : null;
+        boolean plenty = sixteenthsHeldByReads() < NO_SPARE_FROM && !pages.hasQueuedThreads();
+        return plenty && pages.tryAcquire(pagesIn(shift)) ? lend(bytes, shift) : null;
     }
 
     private Chunk lend(int bytes, int shift) {

@@ -46,7 +46,7 @@ public final class ObjectReader implements ByteSource, AutoCloseable {
         if (remaining() == 0) {
             return null;
         }
-        Chunk chunk = memory.forRead((int) Math.min(Content.CHUNK_BYTES, remaining()));
+        Chunk chunk = memory.forStream(remaining());
         try {
             read(chunk.bytes());
             chunk.bytes().flip();
