@@ -22,9 +22,11 @@ import org.jspecify.annotations.Nullable;
 /** Objects by name. Conditions are decided in the same step as the write. */
 public final class Keys {
     private final Log log;
+    private final PartLists partLists;
 
-    Keys(Log log) {
+    Keys(Log log, PartLists partLists) {
         this.log = log;
+        this.partLists = partLists;
     }
 
     /** Without quotes. */
@@ -39,7 +41,7 @@ public final class Keys {
 
     /** Looks an object up, and lets the caller find its bytes as they are at the same moment. */
     public <T extends @Nullable Object> T locate(String bucket, String key, Function<Located, T> reader) {
-        return log.read(view -> reader.apply(new Located(view, require(view, bucket, key))));
+        return log.read(view -> reader.apply(new Located(view, require(view, bucket, key), partLists)));
     }
 
     /** Lends the reader a way to look up any number of keys, all at one moment. It gives null for a missing one. */
@@ -49,7 +51,7 @@ public final class Keys {
             Point point = Buckets.pointOf(view, bucket);
             return reader.apply(key -> {
                 StoredObject object = Rows.find(view, point, key.getBytes(UTF_8));
-                return object == null ? null : new Located(view, object);
+                return object == null ? null : new Located(view, object, partLists);
             });
         });
     }

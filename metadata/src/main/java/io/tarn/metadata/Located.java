@@ -1,13 +1,10 @@
 package io.tarn.metadata;
 
 import io.tarn.cluster.View;
-import io.tarn.metadata.proto.Blob;
 import io.tarn.metadata.proto.Extent;
 import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.StoredObject;
-import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** An object and the way to its bytes. Valid only during the call that it was passed to. */
 public final class Located {
@@ -20,11 +17,12 @@ public final class Located {
 
     private final View view;
     private final StoredObject object;
-    private @Nullable Blob blob;
+    private final PartLists partLists;
 
-    Located(View view, StoredObject object) {
+    Located(View view, StoredObject object, PartLists partLists) {
         this.view = view;
         this.object = object;
+        this.partLists = partLists;
     }
 
     public StoredObject object() {
@@ -33,7 +31,12 @@ public final class Located {
 
     /** Empty unless it came from a multipart upload. */
     public List<Part> parts() {
-        return object.getPartCount() == 0 ? List.of() : blob().getPartsList();
+        return object.getPartCount() == 0 ? List.of() : partList().parts;
+    }
+
+    /** Where in the object one of its {@link #parts} starts. */
+    public long startOfPart(int index) {
+        return index == 0 ? 0 : partList().startOf(index);
     }
 
     /** The blobs that hold any of this range, in order. */
@@ -44,15 +47,7 @@ public final class Located {
         if (object.getPartCount() == 0) {
             return List.of(new Piece(object.getBlob(), 0, object.getSize()));
         }
-        List<Piece> pieces = new ArrayList<>();
-        long start = 0;
-        for (Part part : parts()) {
-            if (part.getSize() > 0 && start < offset + length && start + part.getSize() > offset) {
-                pieces.add(new Piece(part.getBlob(), start, part.getSize()));
-            }
-            start += part.getSize();
-        }
-        return pieces;
+        return partList().pieces(offset, length);
     }
 
     /** Where a piece's bytes are. This costs one more lookup. */
@@ -60,10 +55,7 @@ public final class Located {
         return Blobs.get(view, piece.blob()).getExtentsList();
     }
 
-    private Blob blob() {
-        if (blob == null) {
-            blob = Blobs.get(view, object.getBlob());
-        }
-        return blob;
+    private PartLists.PartList partList() {
+        return partLists.of(view, object.getBlob());
     }
 }

@@ -18,6 +18,7 @@ import java.util.function.Supplier;
  */
 public final class Namespace implements AutoCloseable {
     final Log log;
+    private final PartLists partLists = new PartLists();
 
     private Namespace(Log log) {
         this.log = log;
@@ -55,7 +56,7 @@ public final class Namespace implements AutoCloseable {
     }
 
     public Keys keys() {
-        return new Keys(log);
+        return new Keys(log, partLists);
     }
 
     public Uploads uploads() {

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import io.tarn.cluster.StoreException.Reason;
+import io.tarn.metadata.Located;
 import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.Placed;
 import io.tarn.metadata.proto.StoredObject;
@@ -168,6 +169,19 @@ class DataLossTest extends SharedStoreTest {
         tarn.names().buckets().delete(bucket);
         assertSurvives(clone, "k", OLD);
         assertSurvives(copies, "/other", NEW);
+    }
+
+    @Test
+    void aPartListIsParsedOnceAndNeverServedForAnotherObject() {
+        for (ByteString content : List.of(OLD, NEW)) {
+            UploadName upload = tarn.startUpload(bucket, "k", List.of());
+            tarn.putPart(upload, 1, content);
+            tarn.complete(upload, 1);
+            List<Part> parts = tarn.names().keys().locate(bucket, "k", Located::parts);
+            assertSurvives(bucket, "k", content);
+            List<Part> again = tarn.names().keys().locate(bucket, "k", Located::parts);
+            assertThat(again).isSameAs(parts);
+        }
     }
 
     @Test

@@ -82,10 +82,7 @@ record Selection(
                     .with("PartNumberRequested", number)
                     .with("ActualPartCount", Math.max(1, parts.size()));
         }
-        long offset = 0;
-        for (Part earlier : parts.subList(0, number - 1)) {
-            offset += earlier.getSize();
-        }
+        long offset = found.startOfPart(number - 1);
         Part part = parts.isEmpty() ? null : parts.get(number - 1);
         long length = part == null ? found.object().getSize() : part.getSize();
         return new Selection(found.object(), length == 0 ? WHOLE : PARTIAL, new ByteRange(offset, length), part, 0);
