@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  * Removes the rows that no observer sees any more.
  *
  * <p>A key that differs between two neighbouring observers has an entry in {@link Table#CHANGED} after the first, and
- * not after the second. So when an observer goes, the entries between its neighbours name every row that only it saw.
- * They are then filed under the later neighbour, or dropped if the two agree. Each step looks at the observers as they
- * are now, so sweeps may interleave.
+ * not after the second. So when an observer goes, the entries from it to its later neighbour name every row that only it
+ * saw. Those before it are left alone, or each expiry of a schedule would cost all changes since the last pin. Each step
+ * looks at the observers as they are now, so sweeps may interleave.
  */
 final class Sweeping {
     private Sweeping() {}
@@ -31,15 +31,18 @@ final class Sweeping {
         }
         long earlier = Branches.heldBefore(tx, branch.getId(), lost.getEpoch());
         long later = Branches.observerFrom(tx, branch, lost.getEpoch());
-        byte[] from = Rows.changedFrom(branch.getId(), earlier + 1);
+        // With no observer on one side, no entry between the neighbours is needed any more.
+        boolean enclosed = earlier != 0 && later != 0;
+        byte[] from = Rows.changedFrom(branch.getId(), (enclosed ? lost.getEpoch() : earlier) + 1);
         byte[] to = Rows.changedFrom(branch.getId(), (later == 0 ? Branches.HEAD : later) + 1);
         List<byte[]> entries = Records.keys(tx, Arrays.compareUnsigned(resume, from) > 0 ? resume : from, to, limit);
         for (byte[] entry : entries) {
             Rows rows = new Rows(branch.getId(), Rows.keyOfChanged(entry));
             prune(tx, rows, earlier, later);
-            tx.delete(entry);
-            if (earlier != 0 && later != 0 && born(tx, rows, earlier) != born(tx, rows, later)) {
-                tx.put(rows.changedKey(later), Table.NOTHING);
+            if (enclosed && born(tx, rows, earlier) != born(tx, rows, later)) {
+                tx.put(entry, Table.NOTHING); // pruning drops it if a row was born there
+            } else {
+                tx.delete(entry);
             }
         }
         return progress(entries, limit);
@@ -54,6 +57,7 @@ final class Sweeping {
         while (old != null && old.getDied() > earlier) {
             if (livesOnlyBetween(old, earlier, later)) {
                 rows.remove(tx, old);
+                tx.delete(rows.changedKey(old.getBorn()));
             }
             old = old.getBorn() == 0 ? null : rows.newestOldBornBy(tx, old.getBorn() - 1);
         }

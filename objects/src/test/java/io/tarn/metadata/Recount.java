@@ -156,8 +156,8 @@ public record Recount(Namespace namespace) {
             long epoch = Key.numberAt(key, Table.SECOND);
             Branch branch = Branches.get(view, Key.numberAt(key, 1));
             assertThat(Branches.observerFrom(view, branch, epoch))
-                    .as("a change is filed under an observer")
-                    .isEqualTo(epoch);
+                    .as("a change precedes an observer")
+                    .isPositive();
             assertThat(Branches.heldBefore(view, branch.getId(), epoch))
                     .as("a change follows a held epoch")
                     .isPositive();
