@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  * is the only way that HTTP/1.1 has to say so.
  */
 public final class Exchange {
-    /** One piece in the socket and one ready to follow it, while the handler reads a third. */
-    private static final int MAX_PIECES_IN_FLIGHT = 2;
+    /** One piece on its way while the handler reads the next. More would leave the CPU's cache before being sent. */
+    private static final int MAX_PIECES_IN_FLIGHT = 1;
 
     private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
 

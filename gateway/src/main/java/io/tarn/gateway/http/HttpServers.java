@@ -33,8 +33,8 @@ import org.slf4j.LoggerFactory;
 public final class HttpServers implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HttpServers.class);
 
-    /** Event loops only move bytes. Hashing and storage run on virtual threads, and need the other cores. */
-    private static final int EVENT_LOOPS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+    /** Copying into sockets is half of a large download's work, and only event loops do it. */
+    private static final int EVENT_LOOPS = Runtime.getRuntime().availableProcessors();
 
     /** Room for a prefix and a marker of 1,024 bytes each, percent-encoded, beside a presigned URL's parameters. */
     private static final int MAX_HEAD_BYTES = 16 << 10;
