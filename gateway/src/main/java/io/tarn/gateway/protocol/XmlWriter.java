@@ -19,6 +19,15 @@ public final class XmlWriter {
     private static final String DECLARATION = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
     private static final String NAMESPACE = " xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\"";
 
+    private static final byte[] TIME = "0000-00-00T00:00:00.000Z".getBytes(UTF_8);
+    private static final boolean[] PLAIN = new boolean[128];
+
+    static {
+        for (char c = ' '; c < PLAIN.length; c++) {
+            PLAIN[c] = "&<>\"".indexOf(c) < 0;
+        }
+    }
+
     private final Deque<String> open = new ArrayDeque<>();
     private byte[] bytes = new byte[1024];
     private int length;
@@ -51,16 +60,12 @@ public final class XmlWriter {
     }
 
     public XmlWriter end() {
-        put('<');
-        put('/');
-        markup(open.pop());
-        put('>');
-        return this;
+        return tag(open.pop(), true);
     }
 
     /** Adds an element that holds text, or nothing if there is no text. */
     public XmlWriter add(String name, @Nullable String text) {
-        return text == null ? this : start(name).text(text).end();
+        return text == null ? this : tag(name, false).text(text).tag(name, true);
     }
 
     public XmlWriter add(String name, long number) {
@@ -74,23 +79,38 @@ public final class XmlWriter {
     /** Adds a time in whole seconds, so that it equals the one in a {@code Last-Modified} header. */
     public XmlWriter addTime(String name, long epochSecond) {
         LocalDateTime time = LocalDateTime.ofEpochSecond(epochSecond, 0, ZoneOffset.UTC);
-        start(name);
-        twoDigits(time.getYear() / 100, "");
-        twoDigits(time.getYear() % 100, "-");
-        twoDigits(time.getMonthValue(), "-");
-        twoDigits(time.getDayOfMonth(), "T");
-        twoDigits(time.getHour(), ":");
-        twoDigits(time.getMinute(), ":");
-        twoDigits(time.getSecond(), ".000Z");
-        return end();
+        tag(name, false);
+        int at = length;
+        put(TIME, 0, TIME.length);
+        twoDigits(at, time.getYear() / 100);
+        twoDigits(at + 2, time.getYear() % 100);
+        twoDigits(at + 5, time.getMonthValue());
+        twoDigits(at + 8, time.getDayOfMonth());
+        twoDigits(at + 11, time.getHour());
+        twoDigits(at + 14, time.getMinute());
+        twoDigits(at + 17, time.getSecond());
+        return tag(name, true);
     }
 
     public XmlWriter text(String text) {
+        // Most text is plain ASCII, which is its own encoding.
+        reserve(text.length());
+        byte[] out = bytes;
+        int at = length;
+        int plain = 0;
+        for (char c; plain < text.length() && (c = text.charAt(plain)) < PLAIN.length && PLAIN[c]; plain++) {
+            out[at + plain] = (byte) c;
+        }
+        length = at + plain;
+        return plain == text.length() ? this : escaped(text.substring(plain));
+    }
+
+    private XmlWriter escaped(String text) {
         byte[] utf8 = text.getBytes(UTF_8);
         int plainFrom = 0;
         for (int i = 0; i < utf8.length; i++) {
             byte b = utf8[i];
-            if ((b >= 0 && b < ' ') || b == '&' || b == '<' || b == '>' || b == '"') {
+            if (b >= 0 && !PLAIN[b]) {
                 put(utf8, plainFrom, i);
                 markup(escape(b));
                 plainFrom = i + 1;
@@ -123,10 +143,19 @@ public final class XmlWriter {
         };
     }
 
-    private void twoDigits(int value, String after) {
-        put((char) ('0' + value / 10));
-        put((char) ('0' + value % 10));
-        markup(after);
+    private void twoDigits(int at, int value) {
+        bytes[at] = (byte) ('0' + value / 10);
+        bytes[at + 1] = (byte) ('0' + value % 10);
+    }
+
+    private XmlWriter tag(String name, boolean closing) {
+        put('<');
+        if (closing) {
+            put('/');
+        }
+        markup(name);
+        put('>');
+        return this;
     }
 
     @SuppressWarnings("deprecation") // Exact for ASCII, and the only copy from a string that does not allocate.
@@ -149,7 +178,12 @@ public final class XmlWriter {
 
     private void reserve(int count) {
         if (length + count > bytes.length) {
-            bytes = Arrays.copyOf(bytes, Math.max(length + count, 2 * bytes.length));
+            grow(count);
         }
+    }
+
+    // Apart from reserve, which must stay small enough to be inlined.
+    private void grow(int count) {
+        bytes = Arrays.copyOf(bytes, Math.max(length + count, 2 * bytes.length));
     }
 }
