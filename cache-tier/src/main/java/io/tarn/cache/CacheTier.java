@@ -52,9 +52,11 @@ public final class CacheTier implements AutoCloseable {
      * Opens the cache with what it held before. What another store or format version left is discarded, and a folder
      * that does not work is left out.
      *
+     * @param wasIssued whether the store had handed out a blob ID before now. One that was put back to an earlier
+     *     state will hand the later IDs out again, for other bytes, so what is cached under them is discarded
      * @throws io.tarn.cluster.StoreException if another server uses one of the folders
      */
-    public static CacheTier open(CacheConfig config, UUID storeId) {
+    public static CacheTier open(CacheConfig config, UUID storeId, LongPredicate wasIssued) {
         Faults faults = new Faults();
         List<Folder> folders = new ArrayList<>();
         try {
@@ -65,7 +67,7 @@ public final class CacheTier implements AutoCloseable {
         }
         CacheTier cache = new CacheTier(config, storeId, folders, faults);
         cache.writer
-                .restore()
+                .restore(wasIssued)
                 .copy()
                 .completeOnTimeout(null, LOAD_WAIT_MILLIS, TimeUnit.MILLISECONDS)
                 .join();

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,15 +78,15 @@ final class SegmentFiles implements Medium, AutoCloseable {
     }
 
     /** Takes in what earlier runs left, and deletes what is of no use. */
-    void restore(SegmentLog log) {
+    void restore(SegmentLog log, LongPredicate wasIssued) {
         for (Location at : list()) {
             lastNumber = Math.max(lastNumber, at.number);
-            if (!faults.attempt("use a segment, and discards it", () -> restore(at, log))) deleteFiles(at);
+            if (!faults.attempt("use a segment, and discards it", () -> restore(at, log, wasIssued))) deleteFiles(at);
         }
         log.shrinkToSize();
     }
 
-    private void restore(Location at, SegmentLog log) throws IOException {
+    private void restore(Location at, SegmentLog log, LongPredicate wasIssued) throws IOException {
         Path index = at.folder.indexFile(at.number);
         Path data = at.folder.dataFile(at.number);
         long dataBytes = Files.size(data);
@@ -99,7 +100,7 @@ final class SegmentFiles implements Medium, AutoCloseable {
             faults.attempt("restore all of " + index, () -> {
                 for (var row = IndexFormat.readRecord(in); row != null; row = IndexFormat.readRecord(in)) {
                     if (segment.dataBytes + ChunkFormat.storedBytes(row.chunk().length()) > dataBytes) break;
-                    log.restore(segment, row.chunk(), row.state());
+                    log.restore(segment, row.chunk(), row.state(), wasIssued);
                 }
                 // What no record describes would take space that nothing accounts for.
                 truncate(data, segment.dataBytes);

@@ -8,6 +8,7 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -208,11 +209,11 @@ final class SegmentLog {
     }
 
     /** Takes in a segment's next chunk from an earlier run. A crash during cleaning leaves some twice; the first wins. */
-    void restore(Segment segment, Chunk chunk, State state) {
-        boolean duplicate = state != State.REMOVED && table.find(chunk) != null;
-        if (duplicate) medium.mark(segment.id, segment.count, chunk, State.REMOVED);
+    void restore(Segment segment, Chunk chunk, State state, LongPredicate wasIssued) {
+        boolean unwanted = state != State.REMOVED && (table.find(chunk) != null || !wasIssued.test(chunk.blob()));
+        if (unwanted) medium.mark(segment.id, segment.count, chunk, State.REMOVED);
         int use = policy.demand(chunk, state == State.PINNED ? Use.PINNED : 0).use();
-        enter(segment, chunk, duplicate || state == State.REMOVED ? Use.ABSENT : use);
+        enter(segment, chunk, unwanted || state == State.REMOVED ? Use.ABSENT : use);
     }
 
     /** Ends the restoring. If the size was lowered, pins go last. */

@@ -13,6 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -109,11 +110,11 @@ final class Writer implements AutoCloseable {
     }
 
     /** Loads the index. Readers do not step aside for that, which may take many seconds. */
-    CompletableFuture<Void> restore() {
+    CompletableFuture<Void> restore(LongPredicate wasIssued) {
         return CompletableFuture.runAsync(
                 () -> {
                     try {
-                        files.restore(log);
+                        files.restore(log, wasIssued);
                     } catch (RuntimeException e) {
                         faults.report("cannot load its index", e);
                     }

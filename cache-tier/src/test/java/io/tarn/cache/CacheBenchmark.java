@@ -34,12 +34,13 @@ final class CacheBenchmark {
         List<BlobRef> dataset = traces.dataset(1, objectBytes);
         CacheConfig config = new CacheConfig(List.of(dir), OptionalLong.of(2 * datasetBytes));
         UUID store = UUID.randomUUID();
-        try (CacheTier cache = CacheTier.open(config, store)) {
+        try (CacheTier cache = CacheTier.open(config, store, _ -> true)) {
             cache.flush();
             for (int epoch = 1; epoch <= 4; epoch++) time("epoch " + epoch, cache, traces.epoch(dataset, true));
         }
         long start = System.nanoTime();
-        try (CacheTier cache = CacheTier.open(new CacheConfig(config.dirs(), config.sizeBytes(), 0), store)) {
+        try (CacheTier cache =
+                CacheTier.open(new CacheConfig(config.dirs(), config.sizeBytes(), 0), store, _ -> true)) {
             long opened = System.nanoTime();
             cache.flush();
             System.out.printf(

@@ -30,7 +30,7 @@ abstract class CacheFixture {
 
     void open(long sizeBytes, long memoryBytes, UUID store) {
         if (cache != null) cache.close();
-        cache = CacheTier.open(config(root, sizeBytes, memoryBytes), store);
+        cache = CacheTier.open(config(root, sizeBytes, memoryBytes), store, _ -> true);
         cache.flush();
     }
 

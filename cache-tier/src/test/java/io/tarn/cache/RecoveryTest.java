@@ -22,7 +22,7 @@ class RecoveryTest extends CacheFixture {
     /** Fills the cache in another process, which then waits to be killed. */
     static final class Server {
         static void main(String[] args) throws IOException {
-            CacheTier cache = CacheTier.open(config(Path.of(args[0]), SIZE, 0), STORE);
+            CacheTier cache = CacheTier.open(config(Path.of(args[0]), SIZE, 0), STORE, _ -> true);
             new Traces(SIZE, 3).dataset(0.25, 40_000).forEach(blob -> new Backend().read(cache, blob));
             cache.flush();
             System.out.println("ready");
@@ -34,7 +34,8 @@ class RecoveryTest extends CacheFixture {
 
     @Test
     void isWarmAfterAKillAndLockedBeforeIt() throws Exception {
-        assertThatThrownBy(() -> CacheTier.open(config(root, SIZE, 0), STORE)).hasMessageContaining("in use");
+        assertThatThrownBy(() -> CacheTier.open(config(root, SIZE, 0), STORE, _ -> true))
+                .hasMessageContaining("in use");
         cache.close();
         Process server = new ProcessBuilder(
                         ProcessHandle.current().info().command().orElseThrow(),
@@ -145,7 +146,7 @@ class RecoveryTest extends CacheFixture {
     void opensWithoutAWorkingFolder() throws IOException {
         cache.close();
         Path file = Files.createFile(root.resolve("file"));
-        cache = CacheTier.open(new CacheConfig(List.of(file), OptionalLong.empty()), STORE);
+        cache = CacheTier.open(new CacheConfig(List.of(file), OptionalLong.empty()), STORE, _ -> true);
         assertThat(play(dataset)).isZero();
         try (Warming warming = cache.warm(false)) {
             assertThat(warming.add(dataset.getFirst(), backend.of(dataset.getFirst())))

@@ -55,6 +55,11 @@ public final class Blobs {
         return blob == null ? List.of() : blob.getExtentsList();
     }
 
+    /** The highest ID that any blob has had. */
+    public long lastId() {
+        return log.read(Table.BLOB::lastId);
+    }
+
     /** Empty if it has not been recorded, or the blob is gone. */
     public ByteString sha256(long id) {
         Blob blob = log.read(view -> view.get(Table.BLOB.row(id), Blob.parser()));

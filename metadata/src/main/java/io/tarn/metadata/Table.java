@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tarn.cluster.Key;
 import io.tarn.cluster.Transaction;
+import io.tarn.cluster.View;
 import java.nio.ByteBuffer;
 
 /** The key layout. Each table's byte is stored, so it never changes. */
@@ -91,11 +92,18 @@ enum Table {
 
     /** Ids start at 1 and are never reused. */
     long nextId(Transaction tx) {
-        byte[] counter = COUNTER.key().tail(all()).bytes();
-        byte[] last = tx.get(counter);
-        long id = last == null ? 1 : decode(last) + 1;
-        tx.put(counter, encode(id));
+        long id = lastId(tx) + 1;
+        tx.put(counter(), encode(id));
         return id;
+    }
+
+    long lastId(View view) {
+        byte[] last = view.get(counter());
+        return last == null ? 0 : decode(last);
+    }
+
+    private byte[] counter() {
+        return COUNTER.key().tail(all()).bytes();
     }
 
     static byte[] encode(long number) {

@@ -61,7 +61,8 @@ public final class StoreCache {
 
     StoreCache(CacheConfig config, Path data, BackEnd backEnd) {
         this.backEnd = backEnd;
-        tier = CacheTier.open(config, backEnd.namespace().storeId());
+        long lastBlob = backEnd.namespace().blobs().lastId();
+        tier = CacheTier.open(config, backEnd.namespace().storeId(), id -> TarIndexes.blobBehind(id) <= lastBlob);
         readAhead = new ReadAhead(tier, backEnd);
         jobs.add(Job.repeating("cache pins", PIN_CHECK_INTERVAL, this::dropDeletedPins));
         if (SharedDisk.isShared(data, config.dirs())) {

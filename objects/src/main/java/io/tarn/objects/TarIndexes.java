@@ -29,6 +29,7 @@ final class TarIndexes {
     private static final int ENTRY_BYTES = 200;
     // Each may take three times the largest index in heap.
     private static final int LOADS_AT_ONCE = 2;
+    private static final int VERSION_SHIFT = 56;
 
     private final BackEnd backEnd;
     private final MemoryBudget memory;
@@ -80,12 +81,17 @@ final class TarIndexes {
         }
     }
 
+    /** The blob that an ID in the cache tier stands for, or is the index of. */
+    static long blobBehind(long id) {
+        return id >= 0 ? id : (id & ((1L << VERSION_SHIFT) - 1)) >> 1;
+    }
+
     private TarIndex load(Located archive) {
         if (tier == null) {
             return scan(archive);
         }
         long id = Long.MIN_VALUE
-                | (long) TarIndex.VERSION << 56
+                | (long) TarIndex.VERSION << VERSION_SHIFT
                 | archive.object().getBlob() << 1;
         byte[] length = fetch(tier, new BlobRef(id, Integer.BYTES));
         byte[] kept = length == null

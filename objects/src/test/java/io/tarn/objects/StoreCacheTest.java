@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -85,6 +86,30 @@ class StoreCacheTest {
         tarn.restart();
         assertThat(read("k", 0, content)).isFalse();
         assertThat(read("k", 0, content)).isTrue();
+    }
+
+    @Test
+    void aStorePutBackToAnEarlierStateIsNotServedItsLaterBytes(@TempDir Path backup) throws IOException {
+        ByteString kept = random(1, 4000);
+        tarn.put(BUCKET, "kept", kept);
+        read("kept", 0, kept);
+        tarn.close();
+        try (Stream<Path> files = Files.walk(dir)) {
+            for (Path file : files.skip(1).toList()) {
+                Files.copy(file, backup.resolve(dir.relativize(file)));
+            }
+        }
+        tarn = new TestStore(StoreConfig.in(dir).withCache(List.of(), OptionalLong.of(64 * MIB)));
+        tarn.put(BUCKET, "k", random(2, 4000));
+        read("k", 0, random(2, 4000));
+        tarn.close();
+
+        tarn = new TestStore(StoreConfig.in(backup).withCache(List.of(dir.resolve("cache")), OptionalLong.empty()));
+        tarn.put(BUCKET, "k", random(3, 4000));
+        tarn.restart();
+        tarn.collect();
+        assertThat(read("k", 0, random(3, 4000))).isFalse();
+        assertThat(read("kept", 0, kept)).isTrue();
     }
 
     @Test
