@@ -42,7 +42,7 @@ public final class CacheTier implements AutoCloseable {
         files = new SegmentFiles(folders, storeId, faults);
         sizeBytes = config.sizeBytes().orElseGet(files::defaultSizeBytes);
         policy = new Policy(arena, table, Math.max(sizeBytes, CacheConfig.SMALLEST_SIZE_BYTES));
-        log = new SegmentLog(table, policy, files, sizeBytes);
+        log = new SegmentLog(arena, table, policy, files, sizeBytes);
         writer = new Writer(log, files, faults);
         hits = new Hits(format, files, config.memoryBytes());
         fetches = new Fetches(format, this::isCached);

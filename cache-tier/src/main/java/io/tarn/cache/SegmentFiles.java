@@ -104,7 +104,7 @@ final class SegmentFiles implements Medium, AutoCloseable {
                 }
                 // What no record describes would take space that nothing accounts for.
                 truncate(data, segment.dataBytes);
-                truncate(index, recordOffset(segment.count));
+                truncate(index, recordOffset(segment.entries.size()));
             });
         }
     }

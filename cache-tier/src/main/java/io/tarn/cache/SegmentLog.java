@@ -4,6 +4,7 @@ import io.tarn.cache.ChunkTable.Place;
 import io.tarn.cache.Medium.State;
 import io.tarn.cache.Policy.Candidate;
 import io.tarn.cache.Victims.Victim;
+import java.lang.foreign.Arena;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -24,6 +25,7 @@ final class SegmentLog {
     private final long sizeBytes;
     private final int segmentBytes;
     private final NavigableMap<Integer, Segment> segments = new TreeMap<>();
+    private final IntList.Pool entryLists;
     private final Victims victims;
     private final AtomicLong usedBytes = new AtomicLong();
     private final AtomicLong evictedChunks = new AtomicLong();
@@ -38,7 +40,8 @@ final class SegmentLog {
     /** The claim that the last candidate had to exceed. */
     private volatile int bar = Policy.REMOVED;
 
-    SegmentLog(ChunkTable table, Policy policy, Medium medium, long sizeBytes) {
+    SegmentLog(Arena arena, ChunkTable table, Policy policy, Medium medium, long sizeBytes) {
+        entryLists = new IntList.Pool(arena);
         this.table = table;
         this.policy = policy;
         this.medium = medium;
@@ -145,8 +148,8 @@ final class SegmentLog {
     private void clean(Segment segment, int worthEvicted) {
         if (segment == open) open = null;
         if (victim != null && victim.segment() == segment) victim = null;
-        for (int i = 0; i < segment.count; i++) {
-            int entry = segment.entries[i];
+        for (int i = 0; i < segment.entries.size(); i++) {
+            int entry = segment.entries.get(i);
             int worth = policy.worth(entry);
             if (worth > worthEvicted && move(entry, segment)) continue;
             if (worth != Policy.REMOVED) {
@@ -160,6 +163,7 @@ final class SegmentLog {
         segments.remove(segment.id);
         medium.delete(segment.id);
         usedBytes.addAndGet(-segment.diskBytes());
+        segment.entries.clear();
     }
 
     private boolean move(int entry, Segment from) {
@@ -175,7 +179,6 @@ final class SegmentLog {
     /** Returns the segment that took the bytes, if any did. */
     private @Nullable Segment append(Chunk chunk, byte[] stored, int use) {
         if (open == null || open.diskBytes() + Segment.footprint(chunk.length()) > segmentBytes) {
-            if (open != null) open.trim();
             open = medium.create(lastSegment + 1) ? newSegment() : null;
         }
         Segment segment = open;
@@ -187,7 +190,7 @@ final class SegmentLog {
     }
 
     Segment newSegment() {
-        Segment segment = new Segment(++lastSegment);
+        Segment segment = new Segment(++lastSegment, entryLists);
         segments.put(segment.id, segment);
         usedBytes.addAndGet(segment.diskBytes());
         return segment;
@@ -211,7 +214,7 @@ final class SegmentLog {
     /** Takes in a segment's next chunk from an earlier run. A crash during cleaning leaves some twice; the first wins. */
     void restore(Segment segment, Chunk chunk, State state, LongPredicate wasIssued) {
         boolean unwanted = state != State.REMOVED && (table.find(chunk) != null || !wasIssued.test(chunk.blob()));
-        if (unwanted) medium.mark(segment.id, segment.count, chunk, State.REMOVED);
+        if (unwanted) medium.mark(segment.id, segment.entries.size(), chunk, State.REMOVED);
         int use = policy.demand(chunk, state == State.PINNED ? Use.PINNED : 0).use();
         enter(segment, chunk, unwanted || state == State.REMOVED ? Use.ABSENT : use);
     }
@@ -219,7 +222,6 @@ final class SegmentLog {
     /** Ends the restoring. If the size was lowered, pins go last. */
     void shrinkToSize() {
         for (Segment segment : segments.values().toArray(Segment[]::new)) {
-            segment.trim();
             if (segment.cached == 0) clean(segment, Policy.REMOVED);
         }
         while (!segments.isEmpty() && usedBytes.get() > sizeBytes - segmentBytes) {

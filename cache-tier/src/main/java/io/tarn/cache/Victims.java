@@ -71,8 +71,8 @@ final class Victims {
 
     private long[] bytesByWorth(Segment segment) {
         long[] bytes = new long[Policy.HIGHEST + 1];
-        for (int i = 0; i < segment.count; i++) {
-            int entry = segment.entries[i];
+        for (int i = 0; i < segment.entries.size(); i++) {
+            int entry = segment.entries.get(i);
             bytes[policy.worth(entry)] += Segment.footprint(table.length(entry));
         }
         return bytes;

@@ -16,7 +16,7 @@ final class Simulator implements Traces.Cache, Medium {
 
     Simulator(long sizeBytes) {
         policy = new Policy(arena, table, sizeBytes);
-        log = new SegmentLog(table, policy, this, sizeBytes);
+        log = new SegmentLog(arena, table, policy, this, sizeBytes);
     }
 
     @Override
