@@ -76,9 +76,13 @@ public final class Warming implements AutoCloseable {
             return CompletableFuture.completedFuture(true);
         }
         if (full) return CompletableFuture.completedFuture(false);
+        return writer.put(policy.demand(chunk, flags), () -> fetch(chunk, origin));
+    }
+
+    private byte[] fetch(Chunk chunk, Origin origin) {
         byte[] stored = writer.queued(chunk);
         while (stored == null) stored = fetches.read(chunk, 0, chunk.length(), origin, true, _ -> {});
-        return writer.put(policy.demand(chunk, flags), stored);
+        return stored;
     }
 
     private boolean exceedsPins(BlobRef blob) {

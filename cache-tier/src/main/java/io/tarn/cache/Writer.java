@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongPredicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,9 @@ final class Writer implements AutoCloseable {
     /** Past this backlog readers step aside. A short queue is also cheap for the garbage collector. */
     private static final int BACKLOG_BYTES = 8 << 20;
 
+    /** Bounds the chunks whose threads pause, or wait for room, before the queue. There may be thousands of threads. */
+    private static final int WAITING_BYTES = 32 << 20;
+
     private static final Duration PAUSE = Duration.ofMillis(4);
     private static final int MOST_PAUSES = 50;
 
@@ -41,6 +45,7 @@ final class Writer implements AutoCloseable {
     private final Faults faults;
     private final BlockingQueue<Runnable> queue = new LinkedBlockingQueue<>();
     private final Semaphore room = new Semaphore(QUEUE_BYTES);
+    private final Semaphore waitingRoom = new Semaphore(WAITING_BYTES);
     private final Map<Chunk, byte[]> queued = new ConcurrentHashMap<>();
     private final LongAdder dropped = new LongAdder();
     private final ThreadPoolExecutor thread = new ThreadPoolExecutor(
@@ -66,7 +71,10 @@ final class Writer implements AutoCloseable {
 
     /** Queues the chunk unless the disk is too far behind. */
     boolean offer(Candidate candidate, byte[] stored) {
-        for (int pauses = 0; pauses < MOST_PAUSES && lacksACore(); pauses++) LockSupport.parkNanos(PAUSE.toNanos());
+        if (lacksACore() && waitingRoom.tryAcquire(stored.length)) {
+            for (int pauses = 0; pauses < MOST_PAUSES && lacksACore(); pauses++) LockSupport.parkNanos(PAUSE.toNanos());
+            waitingRoom.release(stored.length);
+        }
         if (!room.tryAcquire(TASK_BYTES + stored.length)) {
             dropped.increment();
             return false;
@@ -80,10 +88,17 @@ final class Writer implements AutoCloseable {
         return QUEUE_BYTES - room.availablePermits() > BACKLOG_BYTES && known != null && !known.mayWaitForDisk();
     }
 
-    /** Waits for room in the queue. The result says whether the chunk was cached. */
-    CompletableFuture<Boolean> put(Candidate candidate, byte[] stored) {
-        room.acquireUninterruptibly(TASK_BYTES + stored.length);
-        return admit(candidate, stored);
+    /** Fetches the chunk in its turn, and waits for room in the queue. The result says whether it was cached. */
+    CompletableFuture<Boolean> put(Candidate candidate, Supplier<byte[]> fetch) {
+        int bytes = ChunkFormat.storedBytes(candidate.chunk().length());
+        waitingRoom.acquireUninterruptibly(bytes);
+        try {
+            byte[] stored = fetch.get();
+            room.acquireUninterruptibly(TASK_BYTES + stored.length);
+            return admit(candidate, stored);
+        } finally {
+            waitingRoom.release(bytes);
+        }
     }
 
     private CompletableFuture<Boolean> admit(Candidate candidate, byte[] stored) {
