@@ -182,10 +182,20 @@ public final class CacheTier implements AutoCloseable {
         return writer.queued(chunk) != null || table.find(chunk) != null;
     }
 
-    /** Begins to stage a dataset. Pinned blobs are never evicted, and stay pinned across restarts. */
-    public Warming warm(boolean pin) {
+    /** The cache's own clock, which advances as bytes are read and warmed. */
+    public long now() {
+        return policy.now();
+    }
+
+    /**
+     * Begins to stage a dataset, or a further part of one. Pinned blobs are never evicted, and stay pinned across
+     * restarts.
+     *
+     * @param since {@link #now} when the dataset's first part began, so that no part evicts an earlier one
+     */
+    public Warming warm(boolean pin, long since) {
         flush(); // What an earlier run cached must be known first.
-        return new Warming(table, policy, log, writer, fetches, pin);
+        return new Warming(table, policy, log, writer, fetches, pin, since);
     }
 
     public void unpin(BlobRef blob) {

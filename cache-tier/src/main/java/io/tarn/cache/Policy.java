@@ -1,7 +1,8 @@
 package io.tarn.cache;
 
 import java.lang.foreign.Arena;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -33,8 +34,10 @@ final class Policy {
     private final AtomicLong residentBytes = new AtomicLong();
     private final AtomicLong pinnedBytes = new AtomicLong();
 
-    /** The first ticks of the warm-ups under way, oldest first. */
-    private final ConcurrentLinkedQueue<Long> warmingSince = new ConcurrentLinkedQueue<>();
+    /** The first ticks of the warm-ups under way. */
+    private final List<Long> warmUps = new ArrayList<>();
+
+    private volatile long warmingSince = Long.MAX_VALUE;
 
     Policy(Arena arena, ChunkTable table, long capacityBytes) {
         this.table = table;
@@ -92,15 +95,24 @@ final class Policy {
     }
 
     private boolean isBeingWarmed(int use, long tick) {
-        Long since = (use & Use.WARMED) == 0 ? null : warmingSince.peek();
-        return since != null && tick >= since;
+        return (use & Use.WARMED) != 0 && tick >= warmingSince;
     }
 
-    /** Until the returned action is run, chunks warmed from now on are not evicted. */
-    synchronized Runnable protectWarmed() {
-        Long since = cohorts.now();
-        warmingSince.add(since);
-        return () -> warmingSince.remove(since);
+    long now() {
+        return cohorts.now();
+    }
+
+    /** Until the returned action is run, chunks warmed since this tick are not evicted. */
+    synchronized Runnable protectWarmed(long since) {
+        long first = Math.min(since, now());
+        warmUps.add(first);
+        warmingSince = Math.min(warmingSince, first);
+        return () -> endProtection(first);
+    }
+
+    private synchronized void endProtection(Long first) {
+        warmUps.remove(first);
+        warmingSince = warmUps.stream().reduce(Long.MAX_VALUE, Math::min);
     }
 
     /** Marks a cached chunk as just warmed, or pinned. It is no hit: it says nothing of what jobs read. */

@@ -29,14 +29,14 @@ public final class Warming implements AutoCloseable {
     /** Once room has run out, nothing more is fetched or searched for, so the rest of a dataset fails quickly. */
     private volatile boolean full;
 
-    Warming(ChunkTable table, Policy policy, SegmentLog log, Writer writer, Fetches fetches, boolean pin) {
+    Warming(ChunkTable table, Policy policy, SegmentLog log, Writer writer, Fetches fetches, boolean pin, long since) {
         this.table = table;
         this.policy = policy;
         this.log = log;
         this.writer = writer;
         this.fetches = fetches;
         flags = Use.WARMED | (pin ? Use.PINNED : 0);
-        endProtection = policy.protectWarmed();
+        endProtection = policy.protectWarmed(since);
     }
 
     /** Fetches what is missing of the blob and waits until it is on disk. Throws what the origin throws. */

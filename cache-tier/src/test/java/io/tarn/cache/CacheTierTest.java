@@ -137,7 +137,7 @@ class CacheTierTest extends CacheFixture {
             case 0 -> cache.evict(blob);
             case 1, 2 -> cache.unpin(blob);
             case 3, 4 -> {
-                try (Warming warming = cache.warm(random.nextInt(4) == 0)) {
+                try (Warming warming = cache.warm(random.nextInt(4) == 0, cache.now())) {
                     warming.add(blob, backend.of(blob));
                 }
             }

@@ -116,7 +116,7 @@ class RecoveryTest extends CacheFixture {
     @Test
     void damagedPinIsPinnedAgain() throws IOException {
         BlobRef blob = dataset.getFirst();
-        try (Warming warming = cache.warm(true)) {
+        try (Warming warming = cache.warm(true, cache.now())) {
             warming.add(blob, backend.of(blob));
         }
         Files.write(files(".data").getFirst(), new byte[50_000]);
@@ -148,7 +148,7 @@ class RecoveryTest extends CacheFixture {
         Path file = Files.createFile(root.resolve("file"));
         cache = CacheTier.open(new CacheConfig(List.of(file), OptionalLong.empty()), STORE, _ -> true);
         assertThat(play(dataset)).isZero();
-        try (Warming warming = cache.warm(false)) {
+        try (Warming warming = cache.warm(false, cache.now())) {
             assertThat(warming.add(dataset.getFirst(), backend.of(dataset.getFirst())))
                     .isEqualTo(Warming.Result.NO_ROOM);
         }

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 
 class WarmingTest extends CacheFixture {
     private List<Warming.Result> warm(List<BlobRef> dataset, boolean pin) {
-        try (Warming warming = cache.warm(pin)) {
+        try (Warming warming = cache.warm(pin, cache.now())) {
             return dataset.stream()
                     .map(blob -> warming.add(blob, backend.of(blob)))
                     .toList();
@@ -37,7 +37,7 @@ class WarmingTest extends CacheFixture {
         List<BlobRef> earlier = traces.dataset(0.6, 100_000);
         List<BlobRef> next = traces.dataset(0.6, 100_000);
         warm(earlier, false);
-        try (Warming warming = cache.warm(false)) {
+        try (Warming warming = cache.warm(false, cache.now())) {
             play(earlier);
             assertThat(next).allMatch(blob -> warming.add(blob, backend.of(blob)) == CACHED);
         }

@@ -83,14 +83,15 @@ public final class Dataset {
     /**
      * Brings the objects into the cache, and stops at the first that does not fit.
      *
+     * @param since {@link StoreCache#now}, or what that was before the first part if this is a part of a larger dataset
      * @param onDone is given the size of each finished blob, on any thread
      * @return whether all fitted
      */
-    public boolean warm(boolean pin, LongConsumer onDone) {
+    public boolean warm(boolean pin, long since, LongConsumer onDone) {
         Semaphore turns = new Semaphore(BLOBS_AT_ONCE);
         AtomicReference<Warming.Result> outcome = new AtomicReference<>(Warming.Result.CACHED);
         AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
-        try (Warming warming = tier.warm(pin);
+        try (Warming warming = tier.warm(pin, since);
                 ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
             Consumer<BlobRef> add = blob -> {
                 try {

@@ -35,7 +35,7 @@ record SharedDisk(CacheTier tier, File data) {
             return;
         }
         tier.evict(PLACEHOLDER);
-        try (Warming warming = tier.warm(false)) {
+        try (Warming warming = tier.warm(false, tier.now())) {
             warming.add(PLACEHOLDER, (_, into) -> into.put((byte) 0));
         }
         if (data.getUsableSpace() < floorBytes / 4 * 3 && tier.stats().pinnedBytes() > 0) {

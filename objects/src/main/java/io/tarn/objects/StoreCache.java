@@ -90,6 +90,11 @@ public final class StoreCache {
         return new Dataset(tier, backEnd, bucket, prefix, keys, checkWanted);
     }
 
+    /** The cache's own clock. */
+    public long now() {
+        return tier.now();
+    }
+
     public Totals totals() {
         CacheStats stats = tier.stats();
         return new Totals(

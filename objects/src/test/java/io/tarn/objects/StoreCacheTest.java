@@ -148,7 +148,7 @@ class StoreCacheTest {
         tarn.put(BUCKET, "cold", content);
         tarn.put(BUCKET, "pinned", content);
         tarn.put(BUCKET, "pinned-and-kept", random(2, 1000));
-        assertThat(tarn.store.cache().dataset(BUCKET, "pinned", null, () -> {}).warm(true, _ -> {}))
+        assertThat(tarn.store.cache().dataset(BUCKET, "pinned", null, () -> {}).warm(true, 0, _ -> {}))
                 .isTrue();
         ObjectReader reader = reader("pinned", 0, content.size());
         try (BatchReader batch = tarn.store.cached().readBatch(BUCKET, List.of(new BatchEntry("cold")), false)) {

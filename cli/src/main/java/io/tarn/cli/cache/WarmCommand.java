@@ -28,7 +28,7 @@ final class WarmCommand extends DatasetCommand {
     protected void run(Output out) throws IOException {
         List<Supplier<Json>> requests = requests();
         boolean fitted = warm(requests, out);
-        // Measured after the last call, which may have evicted what an earlier one brought.
+        // Measured after the last call, since jobs may evict what an earlier one brought.
         Json total = callAll("measure-cache", requests, showMissing(out));
         String held = pin ? "pinnedBytes" : "residentBytes";
         String state = pin ? "resident and pinned" : "resident";
@@ -56,9 +56,10 @@ final class WarmCommand extends DatasetCommand {
                 ? 0
                 : callAll("measure-cache", requests, _ -> {}).number("bytes");
         long doneBytes = 0;
+        Json shared = new Json().put("pin", pin);
         for (Supplier<Json> request : requests) {
             long before = doneBytes;
-            try (Lines lines = server().stream("warm-cache", request.get().put("pin", pin))) {
+            try (Lines lines = server().stream("warm-cache", request.get().putAll(shared))) {
                 Json summary = lines.onProgress(line -> {
                             if (line.has("totalBytes")) {
                                 long totalBytes = Math.max(listBytes, line.number("totalBytes"));
@@ -69,6 +70,7 @@ final class WarmCommand extends DatasetCommand {
                 if (!summary.flag("fitted")) {
                     return false;
                 }
+                shared.put("since", summary.number("since"));
                 doneBytes += summary.number("bytes");
                 out.progress("Warming", doneBytes, Math.max(listBytes, doneBytes));
             }

@@ -111,6 +111,26 @@ class CacheCommandTest {
     }
 
     @Test
+    void aLongListDisplacesHotDataAndNotItsOwnStart() throws IOException {
+        put("hot", 14 << 20);
+        for (int pass = 0; pass < 4; pass++) {
+            try (var reader = tarn.store().cached().read(bucket, "hot", _ -> new ByteRange(0, 14 << 20))) {
+                while (reader.remaining() > 0) {
+                    reader.next().close();
+                }
+            }
+        }
+        StringBuilder keys = new StringBuilder();
+        for (int part = 0; part < 4; part++) {
+            put("part/" + part, 2 << 20);
+            // Enough missing keys that each part takes a call of its own.
+            keys.append("part/" + part + "\n").append(("x".repeat(1000) + "\n").repeat(140));
+        }
+        assertThat(warmKeys(bucket, keys.toString()).out()).contains("8.0 MiB: all resident.");
+        tarn.run("cache", "evict", bucket).ok();
+    }
+
+    @Test
     void aPrefixThatMatchesNothingIsAFailure() {
         for (String verb : List.of("warm", "unpin", "evict", "status")) {
             assertThat(tarn.run("cache", verb, bucket + "/trian")

@@ -49,12 +49,14 @@ record CacheCalls(ObjectStore store) {
 
     Json warm(Json request, JsonLines lines) {
         boolean pin = request.flag("pin");
+        long since =
+                request.has("since") ? request.number("since") : store.cache().now();
         long totalBytes = measureSome(request, lines).bytes();
         AtomicLong doneBytes = new AtomicLong();
         lines.reportProgress(() -> new Json().put("doneBytes", doneBytes.get()).put("totalBytes", totalBytes));
         store.cache().track(request.text("bucket"));
-        boolean fitted = dataset(request, lines).warm(pin, doneBytes::addAndGet);
-        return measure(request, lines).put("fitted", fitted);
+        boolean fitted = dataset(request, lines).warm(pin, since, doneBytes::addAndGet);
+        return measure(request, lines).put("fitted", fitted).put("since", since);
     }
 
     Json unpin(Json request, JsonLines lines) {

@@ -21,7 +21,7 @@ final class Routes {
                 single("status", "tarn:GetStatus", new StatusCalls(store)::status),
                 streamed("cache-status", "tarn:GetCacheStatus", cache::status),
                 streamed("measure-cache", "tarn:GetCacheStatus", cache::measure, "bucket", "prefix", "keys"),
-                streamed("warm-cache", "tarn:WarmCache", cache::warm, "bucket", "prefix", "keys", "pin"),
+                streamed("warm-cache", "tarn:WarmCache", cache::warm, "bucket", "prefix", "keys", "pin", "since"),
                 streamed("unpin-cache", "tarn:UnpinCache", cache::unpin, "bucket", "prefix", "keys"),
                 streamed("evict-cache", "tarn:EvictCache", cache::evict, "bucket", "prefix", "keys"),
                 single("create-snapshot", "tarn:CreateSnapshot", snapshots::create, "bucket", "snapshot", "message"),
