@@ -9,10 +9,12 @@ import java.util.OptionalLong;
  *
  * @param sizeBytes the most disk to use in all folders together; if empty, a tenth of their free space
  * @param memoryBytes the most heap for copies of cached chunks; may be zero
+ * @param headroomBytes the cache does not grow into this much of a disk's free space, or a quarter of a small disk
  */
-public record CacheConfig(List<Path> dirs, OptionalLong sizeBytes, long memoryBytes) {
+public record CacheConfig(List<Path> dirs, OptionalLong sizeBytes, long memoryBytes, long headroomBytes) {
     public static final long SMALLEST_SIZE_BYTES = 8 << 20;
     public static final long DEFAULT_MEMORY_BYTES = 64 << 20;
+    private static final long DEFAULT_HEADROOM_BYTES = 1 << 30;
 
     public CacheConfig {
         dirs = dirs.stream()
@@ -29,5 +31,13 @@ public record CacheConfig(List<Path> dirs, OptionalLong sizeBytes, long memoryBy
 
     public CacheConfig(List<Path> dirs, OptionalLong sizeBytes) {
         this(dirs, sizeBytes, DEFAULT_MEMORY_BYTES);
+    }
+
+    public CacheConfig(List<Path> dirs, OptionalLong sizeBytes, long memoryBytes) {
+        this(dirs, sizeBytes, memoryBytes, DEFAULT_HEADROOM_BYTES);
+    }
+
+    public CacheConfig withHeadroom(long bytes) {
+        return new CacheConfig(dirs, sizeBytes, memoryBytes, bytes);
     }
 }

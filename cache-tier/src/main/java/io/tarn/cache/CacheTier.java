@@ -4,6 +4,7 @@ import io.tarn.cache.ChunkTable.Place;
 import io.tarn.cache.Policy.Candidate;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -60,7 +61,9 @@ public final class CacheTier implements AutoCloseable {
         Faults faults = new Faults();
         List<Folder> folders = new ArrayList<>();
         try {
-            config.dirs().forEach(dir -> faults.attempt("use " + dir, () -> folders.add(new Folder(dir))));
+            for (Path dir : config.dirs()) {
+                faults.attempt("use " + dir, () -> folders.add(new Folder(dir, config.headroomBytes())));
+            }
         } catch (RuntimeException e) {
             folders.forEach(folder -> faults.attempt("unlock " + folder, folder::close));
             throw e;
@@ -220,6 +223,14 @@ public final class CacheTier implements AutoCloseable {
             tested = chunk;
             if (passed) writer.run(() -> remove(chunk));
         }
+    }
+
+    /**
+     * Gives about so many bytes back to the disk that a path is on, as far as the cache holds any there. The least
+     * valuable chunks go first, and pinned ones last and only if asked. Other disks lose nothing.
+     */
+    public void release(Path disk, long bytes, boolean evenPins) {
+        writer.run(() -> log.release(files.onDiskOf(disk), bytes, evenPins));
     }
 
     private void remove(Chunk chunk) {

@@ -26,11 +26,13 @@ final class Folder implements Closeable {
     private static final Set<Path> LOCKED_HERE = ConcurrentHashMap.newKeySet();
 
     private final Path dir;
+    private final long headroomBytes;
     private final FileChannel lock;
     private long restsUntilNanos = System.nanoTime();
 
     /** @throws StoreException if another server uses the folder */
-    Folder(Path path) throws IOException {
+    Folder(Path path, long headroomBytes) throws IOException {
+        this.headroomBytes = headroomBytes;
         DurableFiles.createDirectories(path);
         dir = path.toRealPath();
         if (!LOCKED_HERE.add(dir)) throw inUse();
@@ -81,6 +83,14 @@ final class Folder implements Closeable {
         return Files.getAttribute(dir, "unix:dev");
     }
 
+    boolean sharesDiskWith(Path path) {
+        try {
+            return fileSystem().equals(Files.getAttribute(path, "unix:dev"));
+        } catch (IOException _) {
+            return false; // One of them has vanished.
+        }
+    }
+
     long freeBytes() {
         return dir.toFile().getUsableSpace();
     }
@@ -89,7 +99,7 @@ final class Folder implements Closeable {
     long spareBytes() {
         File file = dir.toFile();
         if (System.nanoTime() - restsUntilNanos < 0 || !file.isDirectory()) return -1;
-        return Math.max(0, freeBytes() - Math.min(1 << 30, file.getTotalSpace() / 4));
+        return Math.max(0, freeBytes() - Math.min(headroomBytes, file.getTotalSpace() / 4));
     }
 
     void rest() {

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntPredicate;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -107,6 +108,16 @@ final class SegmentFiles implements Medium, AutoCloseable {
                 truncate(index, recordOffset(segment.entries.size()));
             });
         }
+    }
+
+    /** Tells the segments that are on the same disk as this path. */
+    IntPredicate onDiskOf(Path path) {
+        List<Folder> there =
+                folders.stream().filter(folder -> folder.sharesDiskWith(path)).toList();
+        return segment -> {
+            Stored stored = files.get(segment);
+            return stored != null && there.contains(stored.location.folder);
+        };
     }
 
     /** Null if the bytes cannot be had, perhaps only because the segment has just been cleaned. */

@@ -5,10 +5,12 @@ import io.tarn.cache.Medium.State;
 import io.tarn.cache.Policy.Candidate;
 import io.tarn.cache.Victims.Victim;
 import java.lang.foreign.Arena;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntPredicate;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -229,6 +231,25 @@ final class SegmentLog {
             Victim chosen = victim == null ? victims.lastResort() : victim;
             if (chosen == null) clean(segments.firstEntry().getValue(), Policy.HIGHEST);
             else clean(chosen.segment(), Policy.HIGHEST - 1);
+        }
+    }
+
+    /** Frees about so many bytes of the chosen segments, as far as they allow. Pins go last, if at all. */
+    void release(IntPredicate isChosen, long bytes, boolean evenPins) {
+        long target = usedBytes.get() - bytes;
+        cleanDownTo(target, victims.ranked(chosen(isChosen)), Policy.HIGHEST - 1);
+        if (evenPins) cleanDownTo(target, chosen(isChosen), Policy.HIGHEST);
+    }
+
+    private List<Segment> chosen(IntPredicate isChosen) {
+        return segments.values().stream()
+                .filter(segment -> isChosen.test(segment.id))
+                .toList();
+    }
+
+    private void cleanDownTo(long targetBytes, List<Segment> order, int worthEvicted) {
+        for (Segment segment : order) {
+            if (usedBytes.get() > targetBytes && segments.containsKey(segment.id)) clean(segment, worthEvicted);
         }
     }
 

@@ -1,7 +1,10 @@
 package io.tarn.cache;
 
+import java.util.Comparator;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the segment to clean next, by a hand that goes round them all. */
@@ -57,6 +60,15 @@ final class Victims {
         }
         if (best != null) hand = best.segment.id; // Its neighbours are likely to be like it.
         return best;
+    }
+
+    /** Those of the segments that are worth cleaning, the least valuable first. */
+    List<Segment> ranked(List<Segment> among) {
+        return among.stream()
+                .flatMap(segment -> Stream.ofNullable(assess(segment)))
+                .sorted(Comparator.comparingInt(Victim::worth))
+                .map(Victim::segment)
+                .toList();
     }
 
     private @Nullable Victim assess(Segment segment) {

@@ -6,6 +6,7 @@ import static io.tarn.cache.Warming.Result.TOO_MANY_PINS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -81,5 +82,29 @@ class WarmingTest extends CacheFixture {
         assertThat(dataset)
                 .filteredOn(blob -> cache.residentBytes(blob) > 0)
                 .containsExactly(dataset.get(0), dataset.get(2));
+    }
+
+    @Test
+    void spaceIsReleasedOnlyOnTheDiskNamedAndPinsGoLast() throws IOException {
+        List<BlobRef> pinned = traces.dataset(0.2, 100_000);
+        List<BlobRef> hot = traces.dataset(0.2, 100_000);
+        List<BlobRef> cold = traces.dataset(0.4, 100_000);
+        play(traces.mix(pinned, cold));
+        warm(pinned, true);
+        play(traces.epochs(hot, 3));
+        long before = diskBytes();
+        cache.release(Path.of("/dev"), SIZE, true);
+        assertThat(diskBytes()).isEqualTo(before);
+
+        cache.release(root, SIZE / 4, true);
+        assertThat(before - diskBytes()).isBetween(SIZE / 5, SIZE / 3);
+        assertThat(hot).filteredOn(blob -> cache.residentBytes(blob) > 0).hasSizeGreaterThan(hot.size() * 3 / 4);
+        cache.release(root, SIZE, false);
+        assertThat(pinned).allMatch(cache::isPinned);
+        assertThat(diskBytes()).isLessThan(SIZE / 4);
+
+        cache.release(root, SIZE, true);
+        assertThat(diskBytes()).isZero();
+        assertThat(play(traces.epochs(hot, 2))).isEqualTo(50);
     }
 }

@@ -13,6 +13,7 @@ import io.tarn.placement.PlacementConfig;
 import io.tarn.placement.Stats;
 import io.tarn.placement.Upload;
 import io.tarn.placement.Urgency;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -39,13 +40,19 @@ public final class ObjectStore implements AutoCloseable {
     private final Md5Lanes md5Lanes = new Md5Lanes();
     private final Housekeeping housekeeping;
 
-    private ObjectStore(StoreConfig config, Namespace namespace, Placement placement, WriterLease lease, Pacer pacer) {
+    private ObjectStore(
+            StoreConfig config,
+            Namespace namespace,
+            Placement placement,
+            WriterLease lease,
+            Pacer pacer,
+            SharedDisk disk) {
         this.namespace = namespace;
         this.placement = placement;
         this.pacer = pacer;
         this.memory = new MemoryBudget(config.memoryBytes(), MEMORY_PATIENCE);
         this.backEnd = new BackEnd(namespace, placement);
-        this.cache = config.cache() == null ? null : new StoreCache(config.cache(), config.dir(), backEnd);
+        this.cache = config.cache() == null ? null : new StoreCache(config.cache(), disk, backEnd);
         this.indexes = new TarIndexes(backEnd, memory, pacer, cache == null ? null : cache.tier);
         this.direct = new ReadPath(backEnd, memory, pacer, indexes, null);
         this.housekeeping = new Housekeeping(namespace, placement, lease, pacer, config.upkeep());
@@ -70,7 +77,9 @@ public final class ObjectStore implements AutoCloseable {
         Placement placement = null;
         try {
             placement = Placement.open(layout, () -> namespace.join().storeId(), lease, pacer);
-            return new ObjectStore(config, namespace.join(), placement, lease, pacer);
+            File data = config.dir().toFile();
+            SharedDisk disk = new SharedDisk(data, layout.reserveBytes(data.getTotalSpace()));
+            return new ObjectStore(config, namespace.join(), placement, lease, pacer, disk);
         } catch (RuntimeException e) {
             if (placement != null) {
                 placement.close();

@@ -1,8 +1,6 @@
 package io.tarn.objects;
 
-import io.tarn.cache.BlobRef;
 import io.tarn.cache.CacheTier;
-import io.tarn.cache.Warming;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,37 +9,54 @@ import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes a cache on the data's own disk give its space back before uploads are refused. The tier never grows into the
- * disk's last GiB (or quarter), but it checks only when it admits something, and the data may grow while it is idle.
+ * Makes a cache on the data's own disk give its space back before uploads are refused. Three marks stand at equal steps
+ * above the reserve. The tier does not grow below the highest, shrinks back to that when the data has grown past the
+ * middle one, and gives up pins too past the lowest.
+ *
+ * @param reserveBytes the free space below which uploads are refused
  */
-record SharedDisk(CacheTier tier, File data) {
-    /** Warming this makes the tier evict until it has its headroom again. No blob or index has the ID. */
-    private static final BlobRef PLACEHOLDER = new BlobRef(Long.MIN_VALUE, 1);
+record SharedDisk(File data, long reserveBytes) {
+    /** Lasts from one look at the disk to the next, while uploads write a gigabyte a second. */
+    private static final long STEP_BYTES = 256 << 20;
 
-    static boolean isShared(Path data, List<Path> cacheDirs) {
+    long headroomBytes() {
+        return mark(3);
+    }
+
+    private long mark(int steps) {
+        return reserveBytes + steps * Math.min(STEP_BYTES, reserveBytes / 3);
+    }
+
+    boolean holdsAnyOf(List<Path> cacheDirs) {
         return cacheDirs.stream().anyMatch(dir -> {
             try {
-                return Files.getAttribute(dir, "unix:dev").equals(Files.getAttribute(data, "unix:dev"));
+                return device(dir).equals(device(data.toPath()));
             } catch (IOException _) {
-                return false; // The tier has left that folder out.
+                return false; // The tier leaves that folder out.
             }
         });
     }
 
-    void giveWay() {
-        // Uploads are refused below 256 MiB, or an eighth of a small disk.
-        long floorBytes = Math.min(768 << 20, data.getTotalSpace() / 5);
-        if (data.getUsableSpace() >= floorBytes || tier.stats().usedBytes() == 0) {
+    /** A folder that is yet to be made will be on its parent's. */
+    private static Object device(Path dir) throws IOException {
+        Path parent = dir.getParent();
+        return parent == null || Files.exists(dir) ? Files.getAttribute(dir, "unix:dev") : device(parent);
+    }
+
+    void giveWay(CacheTier tier) {
+        long freeBytes = data.getUsableSpace();
+        if (freeBytes >= mark(2) || tier.stats().usedBytes() == 0) {
             return;
         }
-        tier.evict(PLACEHOLDER);
-        try (Warming warming = tier.warm(false, tier.now())) {
-            warming.add(PLACEHOLDER, (_, into) -> into.put((byte) 0));
+        long pinnedBytes = tier.stats().pinnedBytes();
+        tier.release(data.toPath(), headroomBytes() - freeBytes, false);
+        freeBytes = data.getUsableSpace();
+        if (freeBytes < mark(1)) {
+            tier.release(data.toPath(), mark(2) - freeBytes, true);
         }
-        if (data.getUsableSpace() < floorBytes / 4 * 3 && tier.stats().pinnedBytes() > 0) {
+        if (tier.stats().pinnedBytes() < pinnedBytes) {
             LoggerFactory.getLogger(SharedDisk.class)
-                    .warn("The disk of {} is nearly full, so the cache drops what is pinned", data);
-            tier.evictPinned(_ -> true);
+                    .warn("The disk of {} is nearly full, so the cache dropped some of what is pinned", data);
         }
     }
 }

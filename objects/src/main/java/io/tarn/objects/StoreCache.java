@@ -5,7 +5,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tarn.cache.CacheConfig;
 import io.tarn.cache.CacheStats;
 import io.tarn.cache.CacheTier;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,14 +58,18 @@ public final class StoreCache {
     private final List<Job> jobs = new ArrayList<>();
     private volatile boolean open = true;
 
-    StoreCache(CacheConfig config, Path data, BackEnd backEnd) {
+    StoreCache(CacheConfig config, SharedDisk disk, BackEnd backEnd) {
         this.backEnd = backEnd;
         long lastBlob = backEnd.namespace().blobs().lastId();
-        tier = CacheTier.open(config, backEnd.namespace().storeId(), id -> TarIndexes.blobBehind(id) <= lastBlob);
+        boolean shared = disk.holdsAnyOf(config.dirs());
+        tier = CacheTier.open(
+                shared ? config.withHeadroom(disk.headroomBytes()) : config,
+                backEnd.namespace().storeId(),
+                id -> TarIndexes.blobBehind(id) <= lastBlob);
         readAhead = new ReadAhead(tier, backEnd);
         jobs.add(Job.repeating("cache pins", PIN_CHECK_INTERVAL, this::dropDeletedPins));
-        if (SharedDisk.isShared(data, config.dirs())) {
-            jobs.add(Job.repeating("cache space", SPACE_CHECK_INTERVAL, new SharedDisk(tier, data.toFile())::giveWay));
+        if (shared) {
+            jobs.add(Job.repeating("cache space", SPACE_CHECK_INTERVAL, () -> disk.giveWay(tier)));
         }
     }
 

@@ -169,6 +169,35 @@ class StoreCacheTest {
     }
 
     @Test
+    void theCacheAndThenItsPinsGiveWayBeforeUploadsAreRefused() {
+        StoreCache cache = tarn.store.cache();
+        for (String key : List.of("pinned", "loose")) {
+            tarn.put(BUCKET, key, random(1, 3 * MIB));
+            cache.dataset(BUCKET, key, null, () -> {}).warm(key.equals("pinned"), cache.now(), _ -> {});
+        }
+        long reserveBytes = 1152L * MIB;
+        giveWay(reserveBytes, reserveBytes + 512 * MIB);
+        assertThat(cache.totals().residentBytes()).isEqualTo(6 * MIB);
+        giveWay(reserveBytes, reserveBytes + 256 * MIB);
+        assertThat(cache.totals().residentBytes()).isEqualTo(3 * MIB);
+        giveWay(reserveBytes, reserveBytes + 255 * MIB);
+        assertThat(cache.totals().usedBytes()).isZero();
+    }
+
+    private void giveWay(long reserveBytes, long freeBytes) {
+        @SuppressWarnings("serial")
+        File data = new File(dir.toString()) {
+            @Override
+            public long getUsableSpace() {
+                return freeBytes;
+            }
+        };
+        SharedDisk disk = new SharedDisk(data, reserveBytes);
+        assertThat(disk.holdsAnyOf(List.of(Path.of("/dev"), dir.resolve("not/made/yet")))).isTrue();
+        disk.giveWay(tarn.store.cache().tier);
+    }
+
+    @Test
     void aTarsIndexOutlastsARestart() {
         ByteBuffer tar = ByteBuffer.allocate(2048);
         new TarHeader("m", 5, 0).write(tar);

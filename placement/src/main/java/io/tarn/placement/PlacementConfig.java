@@ -35,4 +35,9 @@ public record PlacementConfig(
         if (idleSeal.isNegative()) throw new IllegalArgumentException("negative idle time: " + idleSeal);
         if (grace.isNegative()) throw new IllegalArgumentException("negative grace period: " + grace);
     }
+
+    /** The free space below which uploads are refused, on a disk of this size. */
+    public long reserveBytes(long diskBytes) {
+        return SpaceReserve.bytesOn(diskBytes, scheme, containerBytes);
+    }
 }

@@ -33,10 +33,22 @@ final class SpaceReserve {
     /** @param spaceIsShort told after each look at the disks whether one is within a reserve of refusing clients */
     SpaceReserve(Nodes nodes, Scheme scheme, long containerBytes, Consumer<Boolean> spaceIsShort) {
         this.nodes = nodes;
+        this.reserveBytes = fullBytes(scheme, containerBytes);
+        this.spaceIsShort = spaceIsShort;
+    }
+
+    private static long fullBytes(Scheme scheme, long containerBytes) {
         // Space comes back only once a whole container is rewritten, at worst as plain copies that all share one disk.
         // Half as much again covers the metadata's share, checksums, and the last append's overshoot.
-        this.reserveBytes = Math.max(LEAST_RESERVE_BYTES, containerBytes * (scheme.parity() + 1) * 3 / 2);
-        this.spaceIsShort = spaceIsShort;
+        return Math.max(LEAST_RESERVE_BYTES, containerBytes * (scheme.parity() + 1) * 3 / 2);
+    }
+
+    static long bytesOn(long diskBytes, Scheme scheme, long containerBytes) {
+        return bytesOn(diskBytes, fullBytes(scheme, containerBytes));
+    }
+
+    private static long bytesOn(long diskBytes, long fullBytes) {
+        return Math.min(fullBytes, diskBytes / SMALL_DISK_SHARE);
     }
 
     /** Throws {@code STORAGE_FULL} unless there is room to write. */
@@ -57,7 +69,7 @@ final class SpaceReserve {
                 nodes.failed(node, e);
                 continue;
             }
-            long reserve = Math.min(reserveBytes, space.totalBytes() / SMALL_DISK_SHARE);
+            long reserve = bytesOn(space.totalBytes(), reserveBytes);
             long floor = urgency == Urgency.CLIENT ? reserve : reserve / METADATA_SHARE;
             if (space.freeBytes() - bytes < floor) {
                 allowanceBytes.set(0);
