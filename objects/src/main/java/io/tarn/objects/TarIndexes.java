@@ -1,6 +1,7 @@
 package io.tarn.objects;
 
 import com.github.benmanes.caffeine.cache.AsyncCache;
+import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tarn.cache.BlobRef;
 import io.tarn.cache.CacheTier;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class TarIndexes {
     private static final int MEMORY_BYTES = 32 << 20;
     private static final int ENTRY_BYTES = 200;
+    private static final int MOST_UNREADABLE = 256;
     // Each may take three times the largest index in heap.
     private static final int LOADS_AT_ONCE = 2;
     private static final int VERSION_SHIFT = 56;
@@ -36,6 +38,11 @@ final class TarIndexes {
     private final Pacer pacer;
     private final @Nullable CacheTier tier;
     private final Semaphore loads = new Semaphore(LOADS_AT_ONCE, true);
+    // Finding an archive's fault may take a million reads, during which it holds up other archives.
+    private final Cache<Long, StoreException> unreadable = Caffeine.newBuilder()
+            .maximumSize(MOST_UNREADABLE)
+            .executor(Runnable::run)
+            .build();
     private final AsyncCache<Long, TarIndex> inMemory = Caffeine.newBuilder()
             .maximumWeight(MEMORY_BYTES)
             .<Long, TarIndex>weigher((_, index) -> ENTRY_BYTES + index.bytes().length)
@@ -50,6 +57,10 @@ final class TarIndexes {
     }
 
     TarIndex of(Located archive) {
+        StoreException known = unreadable.getIfPresent(archive.object().getBlob());
+        if (known != null) {
+            throw known;
+        }
         AtomicBoolean first = new AtomicBoolean();
         CompletableFuture<TarIndex> index = inMemory.get(archive.object().getBlob(), (_, _) -> {
             first.set(true);
@@ -60,6 +71,9 @@ final class TarIndexes {
             try {
                 index.complete(load(archive));
             } catch (RuntimeException e) {
+                if (e instanceof StoreException refusal && refusal.reason() == Reason.INVALID_ARGUMENT) {
+                    unreadable.put(archive.object().getBlob(), refusal);
+                }
                 // Caffeine forgets a failure, and logs any but a cancellation.
                 index.completeExceptionally(new Refused(e));
             } finally {

@@ -4,6 +4,7 @@ import static io.tarn.objects.TestStore.random;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import io.tarn.cluster.StoreException;
 import io.tarn.metadata.proto.UploadName;
 import io.tarn.objects.tar.TarHeader;
 import java.io.File;
@@ -193,7 +194,8 @@ class StoreCacheTest {
             }
         };
         SharedDisk disk = new SharedDisk(data, reserveBytes);
-        assertThat(disk.holdsAnyOf(List.of(Path.of("/dev"), dir.resolve("not/made/yet")))).isTrue();
+        assertThat(disk.holdsAnyOf(List.of(Path.of("/dev"), dir.resolve("not/made/yet"))))
+                .isTrue();
         disk.giveWay(tarn.store.cache().tier);
     }
 
@@ -212,5 +214,15 @@ class StoreCacheTest {
             tarn.restart();
             tarn.collect();
         }
+    }
+
+    @Test
+    void anUnreadableTarIsScannedOnce() {
+        tarn.put(BUCKET, "k", random(1, 2048));
+        Runnable find = () ->
+                tarn.names().keys().locate(BUCKET, "k", k -> tarn.store.direct().findMember(k, "m"));
+        StoreException first = TestStore.refused(StoreException.Reason.INVALID_ARGUMENT, find);
+        assertThat(TestStore.refused(StoreException.Reason.INVALID_ARGUMENT, find))
+                .isSameAs(first);
     }
 }
