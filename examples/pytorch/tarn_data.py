@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import socket
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,7 +20,9 @@ class Clients:
         session = boto3.Session()
         self.s3 = session.client("s3", endpoint_url=endpoint)
         self.credentials = session.get_credentials()
-        self.http = URLLib3Session(verify=os.environ.get("AWS_CA_BUNDLE", True))
+        # Without TCP_NODELAY each request's body waits 40 ms for its head to be acknowledged.
+        self.http = URLLib3Session(verify=os.environ.get("AWS_CA_BUNDLE", True),
+                                   socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)])
 
 
 @functools.cache
