@@ -7,6 +7,7 @@ import stat
 from pathlib import Path
 
 import pytest
+from awscrt.checksums import crc32c
 from harness import run_tarn, wait_for
 
 
@@ -84,7 +85,9 @@ def test_unknown_formats_are_refused_by_name(new_server):
     for name in ["root-keys.sh", "metadata/namespace/format", "metadata/containers/format", "nodes/2/identity"]:
         file = server.data / name
         known = file.read_text()
-        file.write_text(known.replace("1", "77", 1))
+        newer = known.replace("1", "77", 1)
+        line, trailer, _ = newer.partition("crc ")  # with a wrong CRC, a node would only count as damaged
+        file.write_text(f"{line}crc {crc32c(line.encode()):08x}\n" if trailer else newer)
         assert_refused(run_tarn("server", "--data", server.data, "--listen", "127.0.0.1:0"), "format.*77")
         file.write_text(known)
 
