@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -41,6 +42,7 @@ final class Nodes implements AutoCloseable {
     /** Nodes whose folder is somebody else's, with the reason. Its files may have the same names as ours. */
     private final Map<Integer, String> foreign = new ConcurrentHashMap<>();
 
+    private final Set<Integer> inspected = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean troubled = new AtomicBoolean();
     private final AtomicInteger rotation = new AtomicInteger();
     private final ExecutorService diskThreads = Executors.newFixedThreadPool(
@@ -63,12 +65,13 @@ final class Nodes implements AutoCloseable {
 
     /** As {@link Node#inspect}. A folder that is not this node's stays out of reach until an inspection passes. */
     Node.Health inspect(int node) throws IOException {
+        boolean starting = inspected.add(node); // then the exception stops the server, and says it all
         try {
             Node.Health health = nodes.get(node).inspect();
             if (foreign.remove(node) != null) recovered(node);
             return health;
         } catch (IllegalStateException e) {
-            if (foreign.put(node, String.valueOf(e.getMessage())) == null)
+            if (foreign.put(node, String.valueOf(e.getMessage())) == null && !starting)
                 LOG.warn("Node {} is left alone: {}", node + 1, e.getMessage());
             throw e;
         }
