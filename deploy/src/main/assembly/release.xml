@@ -29,6 +29,7 @@
       <excludes>
         <exclude>org.rocksdb:rocksdbjni</exclude>
         <exclude>io.netty:netty-transport-native-epoll</exclude>
+        <exclude>io.netty:netty-tcnative-boringssl-static</exclude>
       </excludes>
     </dependencySet>
     <!-- Unpacked, or each start would copy them to the temporary folder, and each crash leave them there. -->
@@ -38,6 +39,7 @@
       <includes>
         <include>org.rocksdb:rocksdbjni</include>
         <include>io.netty:netty-transport-native-epoll</include>
+        <include>io.netty:netty-tcnative-boringssl-static</include>
       </includes>
       <unpack>true</unpack>
       <unpackOptions>

@@ -1,0 +1,55 @@
+package io.tarn.cluster.net;
+
+import com.google.protobuf.MessageLite;
+import io.tarn.cluster.StoreException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
+
+/**
+ * This process's place among the others. A handler's {@link StoreException} reaches its caller. Any other failure to
+ * get a reply is {@code UNAVAILABLE}, after which the call may have run, or may yet. Calls are not ordered.
+ */
+public interface Network extends AutoCloseable {
+    int MAX_MESSAGE_BYTES = 16 << 20;
+
+    /** Part of the message of a failed call. */
+    String WRONG_SECRET = "it has a different TARN_CLUSTER_SECRET";
+
+    /** For a store in one process. It opens no port. */
+    static Network alone() {
+        return new Loopback("local");
+    }
+
+    /** Listens at HOST:PORT, and talks only to processes that have the same secret. */
+    static Network listen(String address, String secret) throws IOException {
+        return new TlsNetwork(address, new ClusterIdentity(secret));
+    }
+
+    /** The address at which the others call this process. */
+    String self();
+
+    /** Each request gets a virtual thread. */
+    <Q extends MessageLite, R extends MessageLite> void serve(Call<Q, R> call, Function<Q, R> handler);
+
+    /**
+     * The reply may arrive on an I/O thread, which must not block. The request has been copied when this returns,
+     * unless it goes to {@link #self}.
+     */
+    <Q extends MessageLite, R extends MessageLite> CompletableFuture<R> send(
+            String address, Call<Q, R> call, Q request, Duration timeout);
+
+    default <Q extends MessageLite, R extends MessageLite> R call(
+            String address, Call<Q, R> call, Q request, Duration timeout) {
+        try {
+            return send(address, call, request, timeout).join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof StoreException refusal ? refusal : e;
+        }
+    }
+
+    @Override
+    void close();
+}
