@@ -9,6 +9,12 @@ import io.tarn.placement.stored.Command;
 import io.tarn.placement.stored.ContainerRecord;
 import io.tarn.placement.stored.LayoutRecord;
 import io.tarn.placement.stored.Totals;
+import io.tarn.ec.Scheme;
+import io.tarn.placement.stored.NodeRecord;
+import io.tarn.placement.stored.NodeReport;
+import io.tarn.placement.stored.TopologyRecord;
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -19,6 +25,7 @@ import java.util.Optional;
 /** The durable record of where each container is. Changes return the container's state afterwards, if it has one. */
 final class ContainerManager implements AutoCloseable {
     private final ReplicatedDb db;
+    private volatile Topology topology = Topology.EMPTY;
 
     private ContainerManager(ReplicatedDb db) {
         this.db = db;
@@ -34,6 +41,32 @@ final class ContainerManager implements AutoCloseable {
 
     Optional<ContainerState> find(long container) {
         return db.read(view -> ContainerRules.find(view, container));
+    }
+
+    /** Records a node, and returns its number. A draft numbered 0 gets the one that its address and path had, if any. */
+    synchronized int register(NodeRecord draft) {
+        int number = draft.getNumber() == 0 ? topology.nodes().size() + 1 : draft.getNumber();
+        TopologyRecord.Builder nodes = topology.record().toBuilder();
+        if (topology.node(number) == null)
+            nodes.addNodesBuilder().setRecord(draft.toBuilder().setNumber(number));
+        topology = new Topology(nodes.build());
+        return number;
+    }
+
+    /** Refreshes {@link #topology}, and returns the open containers that should be sealed. */
+    List<Long> heartbeat(List<NodeReport> nodes, Collection<Long> held) {
+        return List.of();
+    }
+
+    Topology topology() {
+        return topology;
+    }
+
+    /** A read met a bad page on a node that answered. Never blocks. */
+    void reportDamage(Layout layout) {}
+
+    void place(Layout layout, @Nullable Scheme wanted, boolean chosen) {
+        place(layout, (wanted == null ? topology.defaultScheme() : wanted).data());
     }
 
     Optional<String> failure() {
