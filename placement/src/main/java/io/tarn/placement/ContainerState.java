@@ -19,6 +19,25 @@ record ContainerState(ContainerRecord stored) {
         return stored.hasLayout() ? layout(stored.getLayout()) : null;
     }
 
+    @Nullable
+    Layout staged() {
+        return stored.hasStaged() ? layout(stored.getStaged()) : null;
+    }
+
+    /** Whether the layout that readers use, or the one being written, has this shard on this node. */
+    boolean expects(int node, ShardId shard) {
+        return Stream.concat(Stream.ofNullable(layout()), Stream.ofNullable(staged()))
+                .anyMatch(layout -> shard.index() < layout.shards()
+                        && layout.nodes().get(shard.index()) == node
+                        && layout.shard(shard.index()).equals(shard));
+    }
+
+    /** The scheme that the bucket asked for, if it did. */
+    @Nullable
+    Scheme chosenScheme() {
+        return null;
+    }
+
     List<Layout> discarded() {
         return stored.getDiscardedList().stream().map(this::layout).toList();
     }
