@@ -8,7 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>cache-tier</artifactId>
-  <description>Immutable bytes on NVMe and in memory: admission, eviction and read-ahead</description>
+  <description>Immutable bytes on NVMe and in memory: admission, eviction, read-ahead and peers</description>
 
   <dependencies>
     <dependency>
@@ -20,5 +20,21 @@
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.tarn</groupId>
+      <artifactId>cluster</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>io.github.ascopes</groupId>
+        <artifactId>protobuf-maven-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

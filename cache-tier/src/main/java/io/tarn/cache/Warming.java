@@ -17,6 +17,7 @@ public final class Warming implements AutoCloseable {
         TOO_MANY_PINS
     }
 
+    final long since;
     private final ChunkTable table;
     private final Policy policy;
     private final SegmentLog log;
@@ -30,6 +31,7 @@ public final class Warming implements AutoCloseable {
     private volatile boolean full;
 
     Warming(ChunkTable table, Policy policy, SegmentLog log, Writer writer, Fetches fetches, boolean pin, long since) {
+        this.since = since;
         this.table = table;
         this.policy = policy;
         this.log = log;
@@ -37,6 +39,10 @@ public final class Warming implements AutoCloseable {
         this.fetches = fetches;
         flags = Use.WARMED | (pin ? Use.PINNED : 0);
         endProtection = policy.protectWarmed(since);
+    }
+
+    boolean pins() {
+        return Use.isPinned(flags);
     }
 
     /** Fetches what is missing of the blob and waits until it is on disk. Throws what the origin throws. */
@@ -47,7 +53,7 @@ public final class Warming implements AutoCloseable {
             cached = stage(blob, origin);
         } finally {
             // Half a pin would hold space that nobody knows of.
-            boolean unpin = !cached && Use.isPinned(flags);
+            boolean unpin = !cached && pins();
             writer.run(() -> {
                 if (unpin) blob.chunks().forEach(log::unpin);
             });
@@ -86,7 +92,7 @@ public final class Warming implements AutoCloseable {
     }
 
     private boolean exceedsPins(BlobRef blob) {
-        if (!Use.isPinned(flags)) return false;
+        if (!pins()) return false;
         long unpinned = 0;
         for (Chunk chunk : blob.chunks()) {
             Place place = table.find(chunk);
