@@ -1,0 +1,108 @@
+package io.tarn.metadata;
+
+import io.tarn.cluster.Cursor;
+import io.tarn.cluster.Key;
+import io.tarn.cluster.View;
+import io.tarn.metadata.proto.Blob;
+import io.tarn.metadata.proto.Chore;
+import io.tarn.metadata.proto.Container;
+import io.tarn.metadata.proto.Part;
+import io.tarn.metadata.proto.Row;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+
+/** Counts every blob's references and every container's live bytes again, from the rows, while clients go on. */
+public record References(Namespace namespace) {
+    /** Blob ids are dense, so an array counts them. This many take 32 MiB; more take further passes. */
+    private static final int BLOBS_A_PASS = 8 << 20;
+
+    /** Reports each disagreement as a sentence, and returns the number of blobs. Nothing is changed. */
+    public long check(Consumer<String> problems) {
+        long blobs = 0;
+        for (long first = 1; first <= namespace.blobs().lastId(); first += BLOBS_A_PASS) {
+            long from = first;
+            blobs += namespace.log.read(view -> checkBlobs(view, from, problems));
+        }
+        namespace.log.read(view -> checkContainers(view, problems));
+        return blobs;
+    }
+
+    private static long checkBlobs(View view, long first, Consumer<String> problems) {
+        int[] counted = new int[(int) Math.min(BLOBS_A_PASS, Table.BLOB.lastId(view) - first + 1)];
+        eachReference(view, blob -> {
+            if (blob >= first && blob - first < counted.length) {
+                counted[(int) (blob - first)]++;
+            }
+        });
+        long blobs = 0;
+        try (Cursor rows = view.scan(Table.BLOB.row(first), Table.BLOB.row(first + counted.length))) {
+            for (; rows.valid(); rows.next(), blobs++) {
+                int index = (int) (Key.numberAt(rows.key(), 1) - first);
+                long stored = rows.value(Blob.parser()).getReferences();
+                if (stored != counted[index]) {
+                    problems.accept("Blob %d counts %d references, but has %d."
+                            .formatted(first + index, stored, counted[index]));
+                }
+                counted[index] = 0;
+            }
+        }
+        for (int index = 0; index < counted.length; index++) {
+            if (counted[index] > 0) {
+                problems.accept("Blob %d is referred to, but has no record.".formatted(first + index));
+            }
+        }
+        return blobs;
+    }
+
+    private static void eachReference(View view, LongConsumer blob) {
+        BiConsumer<byte[], byte[]> row = (_, value) ->
+                blob.accept(View.parse(value, Row.parser()).getObject().getBlob());
+        each(view, Table.CURRENT, row);
+        each(view, Table.HISTORY, row);
+        each(
+                view,
+                Table.PART,
+                (_, value) -> blob.accept(View.parse(value, Part.parser()).getBlob()));
+        each(
+                view,
+                Table.CHORE,
+                (_, value) -> blob.accept(View.parse(value, Chore.parser()).getReleaseBlob()));
+        each(
+                view,
+                Table.BLOB,
+                (_, value) ->
+                        View.parse(value, Blob.parser()).getPartsList().forEach(part -> blob.accept(part.getBlob())));
+    }
+
+    private static int checkContainers(View view, Consumer<String> problems) {
+        Map<Long, Long> counted = new HashMap<>();
+        each(
+                view,
+                Table.BLOB,
+                (_, value) -> View.parse(value, Blob.parser())
+                        .getExtentsList()
+                        .forEach(extent -> counted.merge(extent.getContainer(), extent.getLength(), Long::sum)));
+        each(view, Table.CONTAINER, (_, value) -> {
+            Container container = View.parse(value, Container.parser());
+            long live = counted.getOrDefault(container.getId(), 0L);
+            counted.remove(container.getId());
+            if (live != container.getLiveBytes()) {
+                problems.accept("Container %x counts %d live bytes, but has %d."
+                        .formatted(container.getId(), container.getLiveBytes(), live));
+            }
+        });
+        counted.keySet().forEach(id -> problems.accept("Container %x has live bytes, but was retired.".formatted(id)));
+        return counted.size();
+    }
+
+    private static void each(View view, Table table, BiConsumer<byte[], byte[]> action) {
+        try (Cursor rows = view.scanPrefix(table.all())) {
+            for (; rows.valid(); rows.next()) {
+                action.accept(rows.key(), rows.value());
+            }
+        }
+    }
+}
