@@ -31,29 +31,40 @@ public final class Gateway implements AutoCloseable {
             @Nullable KeyCertOptions identity,
             Router router,
             ObjectStore store,
-            InetSocketAddress asked)
+            InetSocketAddress asked,
+            ReadPath readPath)
             throws IOException {
         this.servers = servers;
         this.identity = identity;
         this.router = router;
         this.store = store;
         this.asked = asked;
-        this.port = listen(asked, store.direct());
+        this.port = listen(asked, readPath);
     }
 
     /** Returns once it is listening. The message of an IOException is one line for the user. */
     public static Gateway start(GatewayConfig config, ObjectStore store) throws IOException {
+        return start(config, store, store.direct());
+    }
+
+    /** As {@link #start}, with one endpoint, which reads through the store's cache. */
+    public static Gateway startForCache(GatewayConfig config, ObjectStore store) throws IOException {
+        return start(config, store, store.cached());
+    }
+
+    private static Gateway start(GatewayConfig config, ObjectStore store, ReadPath readPath) throws IOException {
         GatewayConfig.Tls tls = config.tls();
         KeyCertOptions identity = tls == null ? null : PemIdentity.load(tls.certificate(), tls.key());
+        Authenticator authenticator = new Authenticator(config.root(), InstantSource.system());
         Router router = new Router(
                 new VirtualHosts(config.domains()),
-                new Authenticator(config.root(), InstantSource.system()),
-                new S3Api(store),
+                authenticator,
+                new S3Api(store, authenticator),
                 new AdminApi(store, Failures::translate),
                 store);
         HttpServers servers = new HttpServers(config.stallTimeout());
         try {
-            return new Gateway(servers, identity, router, store, config.listen());
+            return new Gateway(servers, identity, router, store, config.listen(), readPath);
         } catch (IOException | RuntimeException e) {
             servers.close();
             throw e;

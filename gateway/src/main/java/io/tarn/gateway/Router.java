@@ -63,6 +63,9 @@ final class Router {
                 if (request != null && AdminApi.owns(request)) {
                     AdminApi.refuse(exchange, refusal);
                 } else {
+                    if (request != null && !Failures.isFault(refusal)) {
+                        s3.addCorsHeaders(request, exchange);
+                    }
                     refusal.toXml(exchange.rawPath(), requestId)
                             .send(exchange, refusal.error().status());
                 }

@@ -47,6 +47,23 @@ public final class S3Request {
         });
     }
 
+    private S3Request(S3Request form, String key, MultiMap headers) {
+        this.method = "PUT";
+        this.rawPath = form.rawPath;
+        this.path = form.path;
+        this.query = Map.of();
+        this.headers = headers;
+        this.hostBucket = form.hostBucket;
+        this.bucket = form.bucket;
+        this.key = key;
+        headers.forEach(this::collectAmzHeader);
+    }
+
+    /** The PUT that a browser's form stands for. */
+    public S3Request asPut(String key, Map<String, String> fields) {
+        return new S3Request(this, key, MultiMap.caseInsensitiveMultiMap().addAll(fields));
+    }
+
     private static Map<String, String> parseQuery(String rawQuery) {
         if (rawQuery.isEmpty()) {
             return Map.of();

@@ -36,7 +36,7 @@ public final class XmlWriter {
         this(root, NAMESPACE);
     }
 
-    private XmlWriter(String root, String attributes) {
+    public XmlWriter(String root, String attributes) {
         markup(DECLARATION);
         start(root, attributes);
     }

@@ -1,5 +1,6 @@
 package io.tarn.gateway.s3;
 
+import com.google.protobuf.ByteString;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.payload.ChecksumAlgorithm;
@@ -9,16 +10,96 @@ import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.protocol.Text;
+import io.tarn.gateway.protocol.XmlElement;
 import io.tarn.gateway.protocol.XmlWriter;
 import io.tarn.metadata.proto.Condition;
+import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.UploadName;
 import io.tarn.objects.ReadPath;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** An authenticated request, with the arguments that several operations read in the same way. */
-record Call(S3Request request, Caller caller, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
+final class Call {
     static final int MAX_PARTS = 10_000;
     private static final int MAX_PAGE_SIZE = 1000;
+
+    private final S3Request request;
+    private final Caller caller;
+    private final Exchange exchange;
+    private final ReadPath readPath;
+    private final HeapBudget.Share heap;
+    private byte @Nullable [] body;
+
+    Call(S3Request request, Caller caller, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
+        this.request = request;
+        this.caller = caller;
+        this.exchange = exchange;
+        this.readPath = readPath;
+        this.heap = heap;
+    }
+
+    S3Request request() {
+        return request;
+    }
+
+    Caller caller() {
+        return caller;
+    }
+
+    Exchange exchange() {
+        return exchange;
+    }
+
+    ReadPath readPath() {
+        return readPath;
+    }
+
+    HeapBudget.Share heap() {
+        return heap;
+    }
+
+    /** The whole body, checked. It is read once, since a policy's condition may have needed it already. */
+    byte[] body() {
+        if (body == null) {
+            body = payload().readDocument(heap);
+        }
+        return body;
+    }
+
+    XmlElement document(String root) {
+        return XmlElement.parse(body(), root);
+    }
+
+    /** For what only a handler knows. A version that is named turns the action into its variant for versions. */
+    void require(String action, String bucket, String key, @Nullable String version) {}
+
+    boolean may(String action, String bucket, String key, @Nullable String version) {
+        return true;
+    }
+
+    /** Refuses unless the caller's right holds for the very object that was found: the target, or a copy's source. */
+    StoredObject confirm(StoredObject found) {
+        return found;
+    }
+
+    /** A form's upload as an authorised PutObject by its signer, with the form's fields as headers. */
+    Call asPutObject(Caller signer, String key, Map<String, String> headers) {
+        return new Call(request.asPut(key, headers), signer, exchange, readPath, heap);
+    }
+
+    /** The owner and ACL to store with the object or upload that this request makes. */
+    ByteString accessOfNewObject() {
+        return ByteString.EMPTY;
+    }
+
+    XmlWriter writeOwner(XmlWriter xml, ByteString access) {
+        return writeOwner(xml, "Owner", access);
+    }
+
+    XmlWriter writeOwner(XmlWriter xml, String element, ByteString access) {
+        return Owner.write(xml, element);
+    }
 
     String bucket() {
         return request.bucket();

@@ -10,14 +10,10 @@ import org.jspecify.annotations.Nullable;
 /** Refuses requests for features that Tarn lacks, so that nobody believes an object is encrypted, locked or shared. */
 final class MissingFeatures {
     private static final List<String> HEADER_PREFIXES = List.of(
-            "x-amz-copy-source-server-side-encryption",
             "x-amz-expected-bucket-owner",
             "x-amz-grant-",
-            "x-amz-if-match-",
             "x-amz-mfa",
-            "x-amz-object-lock-",
             "x-amz-rename-source",
-            "x-amz-server-side-encryption",
             "x-amz-source-expected-bucket-owner",
             "x-amz-website-redirect-location",
             "x-amz-write-offset-bytes");
@@ -26,16 +22,13 @@ final class MissingFeatures {
     private static final Map<String, Set<String>> HARMLESS_VALUES = Map.of(
             "x-amz-acl", Set.of("", "private", "bucket-owner-full-control"),
             "x-amz-bucket-namespace", Set.of("global"),
-            "x-amz-bucket-object-lock-enabled", Set.of("false", "False"),
             "x-amz-object-ownership", Set.of("BucketOwnerEnforced"),
-            "x-amz-storage-class", Set.of("", "STANDARD"),
-            "x-amz-tagging", Set.of(""));
+            "x-amz-storage-class", Set.of("", "STANDARD"));
 
     private MissingFeatures() {}
 
     static void refuse(S3Request request) {
         request.amzHeaders().forEach(MissingFeatures::refuseHeader);
-        refuseVersion(request.query("versionId"));
     }
 
     /** Without versioning, every object has the one version that S3 calls "null". */

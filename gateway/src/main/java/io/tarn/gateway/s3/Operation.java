@@ -4,7 +4,6 @@ import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.protocol.Subresources;
-import java.util.Set;
 
 /** The S3 operations that Tarn has, named as AWS names them, and the requests that select each. */
 enum Operation {
@@ -14,13 +13,8 @@ enum Operation {
     HeadBucket("HEAD", Target.BUCKET, ""),
     DeleteBucket("DELETE", Target.BUCKET, ""),
     GetBucketLocation("GET", Target.BUCKET, "location"),
-    GetBucketVersioning("GET", Target.BUCKET, "versioning"),
     GetBucketAcl("GET", Target.BUCKET, "acl"),
-    GetBucketCors("GET", Target.BUCKET, "cors"),
-    GetBucketLifecycleConfiguration("GET", Target.BUCKET, "lifecycle"),
     GetBucketPolicy("GET", Target.BUCKET, "policy"),
-    GetBucketTagging("GET", Target.BUCKET, "tagging"),
-    GetObjectLockConfiguration("GET", Target.BUCKET, "object-lock"),
     ListObjects("GET", Target.BUCKET, ""),
     ListObjectsV2("GET", Target.BUCKET, ""),
     ListObjectVersions("GET", Target.BUCKET, "versions"),
@@ -34,10 +28,41 @@ enum Operation {
     HeadMember("HEAD", Target.OBJECT, "member"),
     GetObjectAttributes("GET", Target.OBJECT, "attributes"),
     GetObjectAcl("GET", Target.OBJECT, "acl"),
-    GetObjectTagging("GET", Target.OBJECT, "tagging"),
     PutObject("PUT", Target.OBJECT, ""),
     CopyObject("PUT", Target.OBJECT, ""),
     DeleteObject("DELETE", Target.OBJECT, ""),
+
+    GetBucketVersioning("GET", Target.BUCKET, "versioning"),
+    PutBucketVersioning("PUT", Target.BUCKET, "versioning"),
+
+    GetBucketTagging("GET", Target.BUCKET, "tagging"),
+    PutBucketTagging("PUT", Target.BUCKET, "tagging"),
+    DeleteBucketTagging("DELETE", Target.BUCKET, "tagging"),
+    GetObjectTagging("GET", Target.OBJECT, "tagging"),
+    PutObjectTagging("PUT", Target.OBJECT, "tagging"),
+    DeleteObjectTagging("DELETE", Target.OBJECT, "tagging"),
+
+    GetObjectLockConfiguration("GET", Target.BUCKET, "object-lock"),
+    PutObjectLockConfiguration("PUT", Target.BUCKET, "object-lock"),
+    GetObjectRetention("GET", Target.OBJECT, "retention"),
+    PutObjectRetention("PUT", Target.OBJECT, "retention"),
+    GetObjectLegalHold("GET", Target.OBJECT, "legal-hold"),
+    PutObjectLegalHold("PUT", Target.OBJECT, "legal-hold"),
+
+    GetBucketLifecycleConfiguration("GET", Target.BUCKET, "lifecycle"),
+    PutBucketLifecycleConfiguration("PUT", Target.BUCKET, "lifecycle"),
+    DeleteBucketLifecycle("DELETE", Target.BUCKET, "lifecycle"),
+
+    GetBucketEncryption("GET", Target.BUCKET, "encryption"),
+    PutBucketEncryption("PUT", Target.BUCKET, "encryption"),
+    DeleteBucketEncryption("DELETE", Target.BUCKET, "encryption"),
+
+    GetBucketCors("GET", Target.BUCKET, "cors"),
+    PutBucketCors("PUT", Target.BUCKET, "cors"),
+    DeleteBucketCors("DELETE", Target.BUCKET, "cors"),
+    Preflight("OPTIONS", Target.BUCKET, ""),
+
+    PostObject("POST", Target.BUCKET, ""),
 
     CreateMultipartUpload("POST", Target.OBJECT, "uploads"),
     UploadPart("PUT", Target.OBJECT, "uploadId"),
@@ -54,9 +79,6 @@ enum Operation {
 
     private static final Operation[] ALL = values();
 
-    /** Without a sub-resource, these are CORS preflights and browser uploads. */
-    private static final Set<String> UNIMPLEMENTED_METHODS = Set.of("OPTIONS", "POST");
-
     private final String method;
     private final Target target;
     private final String subresource;
@@ -70,6 +92,9 @@ enum Operation {
     static Operation of(S3Request request) {
         Target target =
                 !request.key().isEmpty() ? Target.OBJECT : request.bucket().isEmpty() ? Target.SERVICE : Target.BUCKET;
+        if (request.method().equals(Preflight.method) && target != Target.SERVICE) {
+            return Preflight;
+        }
         String subresource = subresource(request);
         for (Operation operation : ALL) {
             if (operation.target == target
@@ -78,8 +103,8 @@ enum Operation {
                 return operation.variant(request);
             }
         }
-        if (!subresource.isEmpty() || UNIMPLEMENTED_METHODS.contains(request.method())) {
-            throw S3Exception.notImplemented(request.method() + (subresource.isEmpty() ? " here" : " ?" + subresource));
+        if (!subresource.isEmpty()) {
+            throw S3Exception.notImplemented(request.method() + " ?" + subresource);
         }
         throw S3Error.MethodNotAllowed.because("The specified method is not allowed against this resource.")
                 .with("Method", request.method());

@@ -1,5 +1,6 @@
 package io.tarn.gateway.s3;
 
+import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.payload.HeapBudget;
@@ -22,8 +23,22 @@ public final class S3Api {
     private final MultipartCompletion completion;
     private final MultipartListings uploadListings;
     private final SnapshotWrites snapshotWrites;
+    private final VersioningOperations versioning;
+    private final TagOperations tags;
+    private final LockOperations locks;
+    private final LifecycleOperations lifecycle;
+    private final EncryptionOperations encryption;
+    private final CorsOperations cors;
+    private final PostUploads posts;
 
-    public S3Api(ObjectStore store) {
+    public S3Api(ObjectStore store, Authenticator authenticator) {
+        versioning = new VersioningOperations(store);
+        tags = new TagOperations(store);
+        locks = new LockOperations(store);
+        lifecycle = new LifecycleOperations(store);
+        encryption = new EncryptionOperations(store);
+        cors = new CorsOperations(store);
+        posts = new PostUploads(store, authenticator);
         buckets = new BucketOperations(store);
         settings = new DefaultSettings(store);
         listings = new ObjectListings(store);
@@ -37,11 +52,16 @@ public final class S3Api {
     }
 
     public void handle(S3Request request, Caller caller, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
+        addCorsHeaders(request, exchange);
         snapshotWrites.refuse(request);
         Operation operation = Operation.of(request);
         KeyRules.check(request.key());
         MissingFeatures.refuse(request);
         handlerOf(operation).accept(new Call(request, caller, exchange, readPath, heap));
+    }
+
+    public void addCorsHeaders(S3Request request, Exchange exchange) {
+        cors.addHeaders(request, exchange);
     }
 
     private Consumer<Call> handlerOf(Operation operation) {
@@ -51,16 +71,33 @@ public final class S3Api {
             case HeadBucket -> buckets::headBucket;
             case DeleteBucket -> buckets::deleteBucket;
             case GetBucketLocation -> settings.emptyDocument("LocationConstraint");
-            case GetBucketVersioning -> settings.emptyDocument("VersioningConfiguration");
-            case GetBucketCors -> settings.absent(S3Error.NoSuchCORSConfiguration, "CORS configuration");
-            case GetBucketLifecycleConfiguration ->
-                settings.absent(S3Error.NoSuchLifecycleConfiguration, "lifecycle configuration");
             case GetBucketPolicy -> settings.absent(S3Error.NoSuchBucketPolicy, "policy");
-            case GetBucketTagging -> settings.absent(S3Error.NoSuchTagSet, "tags");
-            case GetObjectLockConfiguration ->
-                settings.absent(S3Error.ObjectLockConfigurationNotFoundError, "Object Lock configuration");
             case GetBucketAcl, GetObjectAcl -> settings::getAcl;
-            case GetObjectTagging -> settings::getObjectTagging;
+            case GetBucketVersioning -> versioning::getBucketVersioning;
+            case PutBucketVersioning -> versioning::putBucketVersioning;
+            case GetBucketTagging -> tags::getBucketTagging;
+            case PutBucketTagging -> tags::putBucketTagging;
+            case DeleteBucketTagging -> tags::deleteBucketTagging;
+            case GetObjectTagging -> tags::getObjectTagging;
+            case PutObjectTagging -> tags::putObjectTagging;
+            case DeleteObjectTagging -> tags::deleteObjectTagging;
+            case GetObjectLockConfiguration -> locks::getObjectLockConfiguration;
+            case PutObjectLockConfiguration -> locks::putObjectLockConfiguration;
+            case GetObjectRetention -> locks::getObjectRetention;
+            case PutObjectRetention -> locks::putObjectRetention;
+            case GetObjectLegalHold -> locks::getObjectLegalHold;
+            case PutObjectLegalHold -> locks::putObjectLegalHold;
+            case GetBucketLifecycleConfiguration -> lifecycle::getBucketLifecycleConfiguration;
+            case PutBucketLifecycleConfiguration -> lifecycle::putBucketLifecycleConfiguration;
+            case DeleteBucketLifecycle -> lifecycle::deleteBucketLifecycle;
+            case GetBucketEncryption -> encryption::getBucketEncryption;
+            case PutBucketEncryption -> encryption::putBucketEncryption;
+            case DeleteBucketEncryption -> encryption::deleteBucketEncryption;
+            case GetBucketCors -> cors::getBucketCors;
+            case PutBucketCors -> cors::putBucketCors;
+            case DeleteBucketCors -> cors::deleteBucketCors;
+            case Preflight -> cors::preflight;
+            case PostObject -> posts::postObject;
             case ListObjects -> listings::listObjects;
             case ListObjectsV2 -> listings::listObjectsV2;
             case ListObjectVersions -> listings::listObjectVersions;
