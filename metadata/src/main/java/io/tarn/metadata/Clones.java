@@ -1,5 +1,6 @@
 package io.tarn.metadata;
 
+import com.google.protobuf.ByteString;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.Transaction;
@@ -11,6 +12,7 @@ import io.tarn.metadata.proto.Origin;
 import io.tarn.metadata.proto.Point;
 import io.tarn.metadata.proto.Snapshot;
 import io.tarn.metadata.proto.Totals;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
@@ -26,8 +28,15 @@ public final class Clones {
 
     /** The source is a snapshot or a bucket. */
     public void create(String source, String name) {
-        log.submitGrowth(Command.newBuilder()
-                .setClone(Command.Clone.newBuilder().setSource(source).setName(name)));
+        create(source, name, Map.of(), false);
+    }
+
+    /** The clone has the source's current objects, and none of its settings, older versions or locks. */
+    public void create(String source, String name, Map<String, ByteString> settings, boolean objectLock) {
+        log.announceGrowth(Command.newBuilder()
+                .setClone(Command.Clone.newBuilder()
+                        .setSource(source)
+                        .setBucket(Buckets.newBucket(name, settings, objectLock))));
     }
 
     /**
@@ -60,7 +69,8 @@ public final class Clones {
     }
 
     static void create(Transaction tx, Command.Clone clone) {
-        Origin.Builder origin = originFrom(tx, clone.getSource(), clone.getName());
+        Origin.Builder origin =
+                originFrom(tx, clone.getSource(), clone.getBucket().getName());
         Branch source = Branches.get(tx, Buckets.pointOf(tx, clone.getSource()).getBranch());
         Branch.Builder branch = Branch.newBuilder().setFamily(source.getFamily());
         Snapshot snapshot = Snapshots.find(tx, origin.getSourceSnapshotId());
@@ -69,7 +79,7 @@ public final class Clones {
         } else {
             branch.setTotals(snapshot.getTotals()).setParent(snapshot.getPoint());
         }
-        Buckets.create(tx, clone.getName(), branch, record(tx, origin));
+        Buckets.create(tx, clone.getBucket(), branch, record(tx, origin));
     }
 
     static Snapshot restore(Transaction tx, Command.Restore restore) {
@@ -133,7 +143,7 @@ public final class Clones {
                 from,
                 to,
                 prefix,
-                change -> totals.updateAndGet(sum -> Rows.adjust(sum, change.before(), change.after())));
+                change -> totals.updateAndGet(sum -> Rows.adjust(sum, Table.NOTHING, change.before(), change.after())));
         return totals.get();
     }
 

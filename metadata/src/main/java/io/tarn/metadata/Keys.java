@@ -2,6 +2,7 @@ package io.tarn.metadata;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.protobuf.ByteString;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.Transaction;
@@ -9,11 +10,15 @@ import io.tarn.cluster.View;
 import io.tarn.metadata.proto.Bucket;
 import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Condition;
+import io.tarn.metadata.proto.Deleted;
 import io.tarn.metadata.proto.Deletion;
+import io.tarn.metadata.proto.Expired;
 import io.tarn.metadata.proto.Extent;
-import io.tarn.metadata.proto.Point;
-import io.tarn.metadata.proto.Result;
+import io.tarn.metadata.proto.LegalHold;
+import io.tarn.metadata.proto.Retention;
 import io.tarn.metadata.proto.StoredObject;
+import io.tarn.metadata.proto.Tag;
+import io.tarn.metadata.proto.Tags;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Function;
@@ -35,27 +40,53 @@ public final class Keys {
         return object.getPartCount() == 0 ? digest : digest + "-" + object.getPartCount();
     }
 
+    /** What S3 calls a version: "null" for one written while versioning was off. */
+    public static String versionOf(StoredObject object) {
+        return object.getVersionId().isEmpty() ? VersionKeys.NULL_ID : object.getVersionId();
+    }
+
     public StoredObject get(String bucket, String key) {
-        return log.read(view -> require(view, bucket, key));
+        return get(bucket, key, null);
+    }
+
+    /** Here and below, no version means the latest. A delete marker or an unknown version is {@code NO_SUCH_KEY}. */
+    public StoredObject get(String bucket, String key, @Nullable String version) {
+        return locate(bucket, key, version, Located::object);
+    }
+
+    /** Unlike {@link #get}, also gives delete markers, and null if there is nothing. */
+    public @Nullable StoredObject find(String bucket, String key, @Nullable String version) {
+        return log.<@Nullable StoredObject>read(
+                view -> Versions.of(view, bucket, key).find(version));
+    }
+
+    public <T extends @Nullable Object> T locate(String bucket, String key, Function<Located, T> reader) {
+        return locate(bucket, key, null, reader);
     }
 
     /** Looks an object up, and lets the caller find its bytes as they are at the same moment. */
-    public <T extends @Nullable Object> T locate(String bucket, String key, Function<Located, T> reader) {
-        return log.read(view -> reader.apply(new Located(view, require(view, bucket, key), partLists)));
+    public <T extends @Nullable Object> T locate(
+            String bucket, String key, @Nullable String version, Function<Located, T> reader) {
+        return log.read(view -> {
+            Scope scope = Scope.of(view, bucket);
+            return reader.apply(
+                    new Located(view, scope.bucket(), new Versions(view, scope, key).require(version), partLists));
+        });
     }
 
     /** Lends the reader a way to look up any number of keys, all at one moment. It gives null for a missing one. */
     public <T extends @Nullable Object> T locateMany(
             String bucket, Function<Function<String, @Nullable Located>, T> reader) {
         return log.read(view -> {
-            Point point = Buckets.pointOf(view, bucket);
+            Scope scope = Scope.of(view, bucket);
             return reader.apply(key -> {
-                StoredObject object = Rows.find(view, point, key.getBytes(UTF_8));
-                return object == null ? null : new Located(view, object, partLists);
+                StoredObject object = new Versions(view, scope, key).current();
+                return object == null ? null : new Located(view, scope.bucket(), object, partLists);
             });
         });
     }
 
+    /** Current objects. Their version ids and locks are as stored, which in a clone may be the source's. */
     public Listing<StoredObject> list(String bucket, Listing.Query query) {
         byte[] prefix = query.prefix().getBytes(UTF_8);
         byte[] from = Listing.start(prefix, query.after().getBytes(UTF_8));
@@ -67,8 +98,8 @@ public final class Keys {
     }
 
     /** Throws what a write to this key would throw now, so that a doomed upload can be refused before its body. */
-    public void checkWritable(String bucket, String key, Condition condition) {
-        log.read(view -> {
+    public Bucket checkWritable(String bucket, String key, Condition condition) {
+        return log.read(view -> {
             Bucket found = Buckets.require(view, bucket);
             if (!condition.equals(Condition.getDefaultInstance())) {
                 check(condition, Rows.find(view, Branches.head(found.getBranch()), key.getBytes(UTF_8)));
@@ -77,17 +108,18 @@ public final class Keys {
         });
     }
 
-    /** Publishes synced bytes under a name. The object's blob and time are filled in. */
-    public void put(String bucket, String key, StoredObject object, List<Extent> extents, Condition condition) {
-        log.submitGrowth(Command.newBuilder()
-                .setPut(putCommand(bucket, key, object, condition).addAllExtents(extents)));
+    /** Publishes synced bytes under a name. Returns the draft with its blob, time, version and retention filled in. */
+    public StoredObject put(String bucket, String key, StoredObject draft, List<Extent> extents, Condition condition) {
+        return log.submitGrowth(Command.newBuilder()
+                        .setPut(putCommand(bucket, key, draft, condition).addAllExtents(extents)))
+                .getObject();
     }
 
     /**
      * Gives the source's bytes a second name.
      *
-     * @param source as the caller read it: {@code CONFLICT} if it has changed since
-     * @param copy the source with the headers and checksum that the copy should have
+     * @param source any version, as the caller read it: {@code CONFLICT} if it has changed since
+     * @param copy a draft of all that the copy should have but for its bytes, size and ETag
      */
     public StoredObject copy(
             String sourceBucket,
@@ -106,12 +138,56 @@ public final class Keys {
                 .getObject();
     }
 
-    /** Returns the positions of the deletions that were left undone because their ETag did not match. */
-    public List<Integer> delete(String bucket, List<Deletion> deletions) {
+    /** Returns what came of each. */
+    public List<Deleted> delete(String bucket, List<Deletion> deletions) {
         return log.submit(Command.newBuilder()
                         .setDelete(Command.Delete.newBuilder().setBucket(bucket).addAllDeletions(deletions)))
-                .getPositions()
-                .getPositionsList();
+                .getOutcomes()
+                .getOutcomesList();
+    }
+
+    /** Deletes those that are unlocked and still as they were judged, if the bucket's settings are still the same. */
+    public void expire(Bucket bucket, List<Expired> expired) {
+        log.submit(Command.newBuilder()
+                .setExpire(Command.Expire.newBuilder()
+                        .setBucket(bucket.getName())
+                        .setSettingsRevision(bucket.getSettingsRevision())
+                        .addAllExpired(expired)));
+    }
+
+    /** This and the next three change a version in place, and return it. */
+    public StoredObject setAccess(String bucket, String key, @Nullable String version, ByteString access) {
+        return amend(bucket, key, version, Command.Amend.newBuilder().setAccess(access));
+    }
+
+    public StoredObject setTags(String bucket, String key, @Nullable String version, List<Tag> tags) {
+        return amend(
+                bucket,
+                key,
+                version,
+                Command.Amend.newBuilder().setTags(Tags.newBuilder().addAllTags(tags)));
+    }
+
+    public StoredObject setLegalHold(String bucket, String key, @Nullable String version, boolean on) {
+        return amend(bucket, key, version, Command.Amend.newBuilder().setLegalHold(on ? LegalHold.ON : LegalHold.OFF));
+    }
+
+    /** A retention with no mode removes it. {@code PROTECTED} if that would weaken one that stands. */
+    public StoredObject setRetention(
+            String bucket, String key, @Nullable String version, Retention retention, boolean bypassGovernance) {
+        return amend(
+                bucket,
+                key,
+                version,
+                Command.Amend.newBuilder().setRetention(retention).setBypassGovernance(bypassGovernance));
+    }
+
+    private StoredObject amend(String bucket, String key, @Nullable String version, Command.Amend.Builder amend) {
+        if (version != null) {
+            amend.setVersion(version);
+        }
+        return log.submit(Command.newBuilder().setAmend(amend.setBucket(bucket).setKey(key)))
+                .getObject();
     }
 
     private static Command.Put.Builder putCommand(String bucket, String key, StoredObject object, Condition condition) {
@@ -122,69 +198,72 @@ public final class Keys {
                 .setCondition(condition);
     }
 
-    static void put(Transaction tx, Command.Put put) {
+    static StoredObject put(Transaction tx, Command.Put put) {
         long blob = Blobs.create(tx, put.getExtentsList());
         StoredObject.Builder object = put.getObject().toBuilder()
                 .setBlob(blob)
                 .clearInputs()
                 .addAllInputs(Citations.resolve(tx, put.getObject().getHeadersList()));
-        publish(tx, put.getBucket(), put.getKey(), object, put.getCondition());
+        return publish(tx, put.getBucket(), put.getKey(), object, put.getCondition());
     }
 
     static StoredObject copy(Transaction tx, Command.Copy copy) {
-        StoredObject source = require(tx, copy.getSourceBucket(), copy.getSourceKey());
-        if (!source.equals(copy.getSource())) {
+        StoredObject source = copy.getSource();
+        if (!source.equals(
+                Versions.of(tx, copy.getSourceBucket(), copy.getSourceKey()).find(versionOf(source)))) {
             throw new StoreException(Reason.CONFLICT, "The source changed while it was being copied.");
         }
         Command.Put to = copy.getTo();
-        StoredObject.Builder object = source.toBuilder()
+        StoredObject.Builder object = to.getObject().toBuilder()
+                .setSize(source.getSize())
+                .setMd5(source.getMd5())
+                .setPartCount(source.getPartCount())
+                .setBlob(source.getBlob())
                 .clearUploadId()
-                .setChecksum(to.getObject().getChecksum())
-                .clearHeaders()
-                .addAllHeaders(to.getObject().getHeadersList());
+                .clearInputs();
         // A copy was trained on what its source was, even if those names have since been deleted or reused.
         if (!Citations.names(object.getHeadersList()).equals(Citations.names(source.getHeadersList()))) {
-            object.clearInputs().addAllInputs(Citations.resolve(tx, object.getHeadersList()));
+            object.addAllInputs(Citations.resolve(tx, object.getHeadersList()));
+        } else {
+            object.addAllInputs(source.getInputsList());
         }
         return publish(tx, to.getBucket(), to.getKey(), object, to.getCondition());
     }
 
     static StoredObject publish(
             Transaction tx, String bucket, String key, StoredObject.Builder draft, Condition condition) {
-        StoredObject object = draft.setModifiedSeconds(tx.timeMillis() / 1000).build();
-        new Rows(Buckets.require(tx, bucket).getBranch(), key.getBytes(UTF_8)).write(tx, before -> {
-            check(condition, before);
-            return object;
-        });
-        return object;
+        Scope scope = Scope.writable(tx, bucket);
+        Versions versions = new Versions(tx, scope, key);
+        if (!condition.equals(Condition.getDefaultInstance())) {
+            check(condition, versions.current());
+        }
+        Locks.fix(scope.bucket(), draft, tx.timeMillis());
+        return versions.add(tx, draft);
     }
 
-    static Result.Positions delete(Transaction tx, Command.Delete delete) {
-        long branch = Buckets.require(tx, delete.getBucket()).getBranch();
-        Result.Positions.Builder unmatched = Result.Positions.newBuilder();
-        for (int i = 0; i < delete.getDeletionsCount(); i++) {
-            Deletion deletion = delete.getDeletions(i);
-            byte[] key = deletion.getKeyBytes().toByteArray();
-            StoredObject present = deletion.getEtagsCount() == 0 ? null : Rows.find(tx, Branches.head(branch), key);
-            if (present != null && !matches(deletion.getEtagsList(), present)) {
-                unmatched.addPositions(i);
-            } else {
-                new Rows(branch, key).write(tx, _ -> null);
-            }
+    static StoredObject amend(Transaction tx, Command.Amend amend) {
+        Scope scope = Scope.writable(tx, amend.getBucket());
+        Versions versions = new Versions(tx, scope, amend.getKey());
+        StoredObject before = versions.require(amend.hasVersion() ? amend.getVersion() : null);
+        StoredObject.Builder after = before.toBuilder();
+        switch (amend.getChangeCase()) {
+            case ACCESS -> after.setAccess(amend.getAccess());
+            case TAGS -> after.clearTags().addAllTags(amend.getTags().getTagsList());
+            case LEGAL_HOLD -> Locks.setLegalHold(scope.bucket(), after, amend.getLegalHold());
+            case RETENTION ->
+                Locks.setRetention(
+                        scope.bucket(), after, amend.getRetention(), tx.timeMillis(), amend.getBypassGovernance());
+            case CHANGE_NOT_SET -> throw new IllegalStateException("unknown change " + amend);
         }
-        return unmatched.build();
+        return versions.replace(tx, after.build());
     }
 
     static @Nullable StoredObject find(View view, String bucket, String key) {
-        return Rows.find(view, Buckets.pointOf(view, bucket), key.getBytes(UTF_8));
+        return Versions.of(view, bucket, key).current();
     }
 
     static StoredObject require(View view, String bucket, String key) {
-        StoredObject object = find(view, bucket, key);
-        if (object == null) {
-            throw noSuchKey();
-        }
-        return object;
+        return Versions.of(view, bucket, key).require(null);
     }
 
     private static void check(Condition condition, @Nullable StoredObject present) {
@@ -198,11 +277,11 @@ public final class Keys {
         }
     }
 
-    private static boolean matches(List<String> etags, StoredObject object) {
+    static boolean matches(List<String> etags, StoredObject object) {
         return etags.contains("*") || etags.contains(etag(object));
     }
 
-    private static StoreException noSuchKey() {
+    static StoreException noSuchKey() {
         return new StoreException(Reason.NO_SUCH_KEY, "The specified key does not exist.");
     }
 }

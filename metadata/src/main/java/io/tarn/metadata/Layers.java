@@ -15,20 +15,22 @@ import java.util.List;
  */
 @SuppressWarnings("ArrayRecordComponent")
 record Layers(List<Point> points, byte[] until) {
-    /** Above every key, since keys are UTF-8. */
-    static final byte[] END = {(byte) 0xFF};
+    /** Above the key of every row. */
+    static final byte[] END = {(byte) 0xFF, (byte) 0xFF};
 
     static Layers of(View view, Point top, byte[] key) {
         List<Point> points = new ArrayList<>();
-        byte[] until = END;
+        boolean isVersion = VersionKeys.isOne(key);
+        byte[] until = isVersion ? END : VersionKeys.FIRST;
         for (Point point = top; point != null; ) {
             points.add(point);
             Branch branch = Branches.get(view, point.getBranch());
-            point = branch.hasParent() ? branch.getParent() : null;
+            point = branch.hasParent() && !(isVersion && branch.getParentIsForeign()) ? branch.getParent() : null;
             if (branch.hasGraft()) {
-                byte[] prefix = branch.getGraftPrefix().toByteArray();
+                byte[] grafted = branch.getGraftPrefix().toByteArray();
+                byte[] prefix = isVersion ? VersionKeys.under(grafted) : grafted;
                 if (startsWith(key, prefix)) {
-                    point = branch.getGraft();
+                    point = isVersion && branch.getGraftIsForeign() ? null : branch.getGraft();
                     until = min(until, endOf(prefix));
                 } else if (Arrays.compareUnsigned(key, prefix) < 0) {
                     until = min(until, prefix);
@@ -38,9 +40,12 @@ record Layers(List<Point> points, byte[] until) {
         return new Layers(points, until);
     }
 
-    /** The least key above all that start with the prefix. */
+    /** The least key above all that start with the prefix. The empty prefix covers current objects only. */
     static byte[] endOf(byte[] prefix) {
-        return prefix.length == 0 ? END : Key.afterPrefix(prefix);
+        if (prefix.length == 0) {
+            return VersionKeys.FIRST;
+        }
+        return Arrays.equals(prefix, VersionKeys.FIRST) ? END : Key.afterPrefix(prefix);
     }
 
     static boolean startsWith(byte[] key, byte[] prefix) {

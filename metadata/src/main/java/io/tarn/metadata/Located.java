@@ -1,6 +1,7 @@
 package io.tarn.metadata;
 
 import io.tarn.cluster.View;
+import io.tarn.metadata.proto.Bucket;
 import io.tarn.metadata.proto.Extent;
 import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.StoredObject;
@@ -16,13 +17,20 @@ public final class Located {
     }
 
     private final View view;
+    private final Bucket bucket;
     private final StoredObject object;
     private final PartLists partLists;
 
-    Located(View view, StoredObject object, PartLists partLists) {
+    Located(View view, Bucket bucket, StoredObject object, PartLists partLists) {
         this.view = view;
+        this.bucket = bucket;
         this.object = object;
         this.partLists = partLists;
+    }
+
+    /** The bucket that it is in, or whose snapshot it is in. */
+    public Bucket bucket() {
+        return bucket;
     }
 
     public StoredObject object() {

@@ -19,6 +19,16 @@ record Log(ReplicatedDb db) {
         return submit(command);
     }
 
+    /** For changes that every process must have seen, also those that read under a lease, before the call returns. */
+    Result announce(Command.Builder command) {
+        return submit(command);
+    }
+
+    Result announceGrowth(Command.Builder command) {
+        db.checkRoomToGrow();
+        return announce(command);
+    }
+
     <T extends @Nullable Object> T read(Function<View, T> reader) {
         return db.read(reader);
     }

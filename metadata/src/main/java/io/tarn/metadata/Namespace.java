@@ -19,6 +19,7 @@ import java.util.function.Supplier;
 public final class Namespace implements AutoCloseable {
     final Log log;
     private final PartLists partLists = new PartLists();
+    private final BucketSettings settings = new BucketSettings();
 
     private Namespace(Log log) {
         this.log = log;
@@ -52,7 +53,11 @@ public final class Namespace implements AutoCloseable {
     }
 
     public Buckets buckets() {
-        return new Buckets(log);
+        return new Buckets(log, settings);
+    }
+
+    public Documents documents() {
+        return new Documents(log);
     }
 
     public Keys keys() {
@@ -110,9 +115,13 @@ public final class Namespace implements AutoCloseable {
             case SET_ONCE -> setOnce(tx, command.getSetOnce());
             case CREATE_BUCKET -> Buckets.create(tx, command.getCreateBucket());
             case DELETE_BUCKET -> Buckets.delete(tx, command.getDeleteBucket());
-            case PUT -> Keys.put(tx, command.getPut());
+            case CONFIGURE -> Buckets.configure(tx, command.getConfigure());
+            case CHANGE_DOCUMENTS -> Documents.change(tx, command.getChangeDocuments());
+            case PUT -> result.setObject(Keys.put(tx, command.getPut()));
+            case AMEND -> result.setObject(Keys.amend(tx, command.getAmend()));
+            case EXPIRE -> Deletions.expire(tx, command.getExpire());
             case COPY -> result.setObject(Keys.copy(tx, command.getCopy()));
-            case DELETE -> result.setPositions(Keys.delete(tx, command.getDelete()));
+            case DELETE -> result.setOutcomes(Deletions.delete(tx, command.getDelete()));
             case START_UPLOAD -> result.setText(Uploads.start(tx, command.getStartUpload()));
             case PUT_PART -> Uploads.putPart(tx, command.getPutPart());
             case COMPLETE_UPLOAD -> result.setObject(Uploads.complete(tx, command.getCompleteUpload()));

@@ -86,19 +86,11 @@ final class Rows {
         return oldest;
     }
 
-    /** Decides a write from the object that it would replace. */
-    interface Change {
-        /** Returns the new object, or null to delete. Throws to refuse. */
-        @Nullable
-        StoredObject apply(@Nullable StoredObject before);
-    }
-
-    /** Writes at the head of the branch. */
-    void write(Transaction tx, Change change) {
+    /** Writes at the head of the branch. Null deletes. */
+    void write(Transaction tx, @Nullable StoredObject after) {
         Branch state = Branches.get(tx, branch);
         Row replaced = current(tx);
         StoredObject before = replaced == null ? inherited(tx, state) : objectOf(replaced);
-        StoredObject after = change.apply(before);
         if (before == null && after == null) {
             return;
         }
@@ -126,21 +118,26 @@ final class Rows {
         if (held) {
             tx.put(changedKey(state.getEpoch()), Table.NOTHING);
         }
-        Branch.Builder updated =
-                state.toBuilder().setWrittenEpoch(state.getEpoch()).setTotals(adjust(state.getTotals(), before, after));
+        Branch.Builder updated = state.toBuilder()
+                .setWrittenEpoch(state.getEpoch())
+                .setTotals(adjust(state.getTotals(), key, before, after));
         if (replaced == null && before != null) {
             updated.setHiddenBytes(state.getHiddenBytes() + before.getSize());
         }
         Branches.save(tx, updated);
     }
 
-    static Totals adjust(Totals totals, @Nullable StoredObject before, @Nullable StoredObject after) {
-        return Totals.newBuilder()
-                .setObjects(totals.getObjects() + (after == null ? 0 : 1) - (before == null ? 0 : 1))
-                .setBytes(totals.getBytes()
-                        + (after == null ? 0 : after.getSize())
-                        - (before == null ? 0 : before.getSize()))
-                .build();
+    static Totals adjust(Totals totals, byte[] key, @Nullable StoredObject before, @Nullable StoredObject after) {
+        int count = (after == null ? 0 : 1) - (before == null ? 0 : 1);
+        long bytes = (after == null ? 0 : after.getSize()) - (before == null ? 0 : before.getSize());
+        Totals.Builder sum = totals.toBuilder();
+        return VersionKeys.isOne(key)
+                ? sum.setVersions(sum.getVersions() + count)
+                        .setVersionBytes(sum.getVersionBytes() + bytes)
+                        .build()
+                : sum.setObjects(sum.getObjects() + count)
+                        .setBytes(sum.getBytes() + bytes)
+                        .build();
     }
 
     private @Nullable StoredObject inherited(View view, Branch state) {

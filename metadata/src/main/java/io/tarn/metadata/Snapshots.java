@@ -34,7 +34,7 @@ public final class Snapshots {
 
     /** The name is {@code BUCKET--snap-NAME}. */
     public Snapshot create(String name, String creator, String message) {
-        return log.submitGrowth(Command.newBuilder()
+        return log.announceGrowth(Command.newBuilder()
                         .setCreateSnapshot(Snapshot.newBuilder()
                                 .setName(name)
                                 .setCreator(creator)
@@ -64,7 +64,7 @@ public final class Snapshots {
             if (snapshot == null || obstacle != null) {
                 return obstacle;
             }
-            log.submit(Command.newBuilder()
+            log.announce(Command.newBuilder()
                     .setDeleteSnapshot(Command.DeleteSnapshot.newBuilder()
                             .setId(id)
                             .setEvenIfCited(evenIfCited)

@@ -15,13 +15,17 @@ enum Table {
     COUNTER('#'),
     /** name → Bucket. */
     BUCKET('B'),
+    /** bucket id → Settings. */
+    SETTINGS('E'),
+    /** text(kind), name → opaque bytes. */
+    DOCUMENT('D'),
     /** branch → Branch. */
     BRANCH('R'),
     /** branch, epoch → Hold. */
     HELD('H'),
     /** branch, ~epoch → nothing: the same epochs, newest first. */
     HELD_BACKWARDS('G'),
-    /** branch, key → Row. */
+    /** branch, key → Row. Keys that start with FF are {@link VersionKeys}. Its counter gives versions their order. */
     CURRENT('c'),
     /** branch, text(key), ~born → Row that a held epoch still sees. The key without ~born marks that there are some. */
     HISTORY('h'),

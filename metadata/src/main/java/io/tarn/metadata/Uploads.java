@@ -14,6 +14,7 @@ import io.tarn.metadata.proto.Checksum;
 import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.Extent;
+import io.tarn.metadata.proto.LegalHold;
 import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.Upload;
@@ -33,7 +34,7 @@ public final class Uploads {
         this.log = log;
     }
 
-    /** Takes the upload's key, headers and checksum, and returns its id. */
+    /** Takes a draft with the key and what the object should have, and returns the upload's id. */
     public String start(String bucket, Upload upload) {
         return log.submitGrowth(Command.newBuilder()
                         .setStartUpload(Command.StartUpload.newBuilder()
@@ -110,7 +111,10 @@ public final class Uploads {
     }
 
     static String start(Transaction tx, Command.StartUpload start) {
-        long bucket = Buckets.require(tx, start.getBucket()).getId();
+        Bucket bucket = Buckets.require(tx, start.getBucket());
+        if (start.getUpload().hasRetention() || start.getUpload().getLegalHold() != LegalHold.NEVER_SET) {
+            Locks.requireEnabled(bucket);
+        }
         // Sorts by age. The time keeps an id from an earlier store at this address from matching.
         String id = HexFormat.of().toHexDigits(Table.UPLOAD.nextId(tx))
                 + HexFormat.of().toHexDigits(tx.timeMillis());
@@ -120,7 +124,7 @@ public final class Uploads {
                 .addAllInputs(Citations.resolve(tx, start.getUpload().getHeadersList()))
                 .setStartedMillis(tx.timeMillis())
                 .build();
-        tx.put(key(bucket, upload.getKey(), id), upload);
+        tx.put(key(bucket.getId(), upload.getKey(), id), upload);
         return id;
     }
 
@@ -165,7 +169,14 @@ public final class Uploads {
                 .setChecksum(complete.getChecksum())
                 .addAllHeaders(upload.getHeadersList())
                 .addAllInputs(upload.getInputsList())
+                .setAccess(upload.getAccess())
+                .setEncryption(upload.getEncryption())
+                .addAllTags(upload.getTagsList())
+                .setLegalHold(upload.getLegalHold())
                 .setUploadId(upload.getId());
+        if (upload.hasRetention()) {
+            object.setRetention(upload.getRetention());
+        }
         StoredObject published = Keys.publish(tx, name.getBucket(), name.getKey(), object, complete.getCondition());
         abort(tx, name);
         return published;
@@ -214,7 +225,11 @@ public final class Uploads {
 
     /** What a retried upload of the same part leaves the same. */
     private static Part contentOf(Part part) {
-        return part.toBuilder().clearBlob().clearModifiedSeconds().build();
+        return part.toBuilder()
+                .clearBlob()
+                .clearModifiedSeconds()
+                .clearEncryption()
+                .build();
     }
 
     private static byte[] key(long bucket, String key, String id) {

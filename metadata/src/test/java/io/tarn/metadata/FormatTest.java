@@ -28,6 +28,8 @@ class FormatTest {
                         "i CONSTANT",
                         "# COUNTER",
                         "B BUCKET",
+                        "E SETTINGS",
+                        "D DOCUMENT",
                         "R BRANCH",
                         "H HELD",
                         "G HELD_BACKWARDS",

@@ -5,6 +5,7 @@ import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.XmlElement;
 import io.tarn.gateway.protocol.XmlWriter;
+import io.tarn.metadata.proto.Deleted;
 import io.tarn.metadata.proto.Deletion;
 import io.tarn.objects.ObjectStore;
 import java.util.ArrayList;
@@ -19,7 +20,12 @@ record ObjectDeletes(ObjectStore store) {
 
     void deleteObject(Call call) {
         Deletion deletion = deletion(call.key(), call.request().header("if-match"));
-        if (!store.namespace().keys().delete(call.bucket(), List.of(deletion)).isEmpty()) {
+        if (store.namespace()
+                        .keys()
+                        .delete(call.bucket(), List.of(deletion))
+                        .getFirst()
+                        .getRefusal()
+                != Deleted.Refusal.NONE) {
             throw ReadConditions.failed();
         }
         call.exchange().reply(204);
@@ -46,9 +52,9 @@ record ObjectDeletes(ObjectStore store) {
                 refusal.writeTo(start(xml, "Error", object)).end();
             }
         }
-        Set<Integer> unmatched = Set.copyOf(store.namespace().keys().delete(call.bucket(), deletions));
+        List<Deleted> outcomes = store.namespace().keys().delete(call.bucket(), deletions);
         for (int i = 0; i < accepted.size(); i++) {
-            if (unmatched.contains(i)) {
+            if (outcomes.get(i).getRefusal() != Deleted.Refusal.NONE) {
                 ReadConditions.failed()
                         .writeTo(start(xml, "Error", accepted.get(i)))
                         .end();
