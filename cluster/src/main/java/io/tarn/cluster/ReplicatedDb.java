@@ -3,13 +3,17 @@ package io.tarn.cluster;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.MessageLite;
 import io.tarn.cluster.StoreException.Reason;
+import io.tarn.cluster.net.Call;
+import io.tarn.cluster.net.Network;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -30,6 +34,7 @@ public final class ReplicatedDb implements AutoCloseable {
     private final DbStateMachine stateMachine;
     private final Ballast ballast;
     private final Batcher batcher;
+    private Network network = Network.alone();
 
     /** Opens the folder, or makes it. The message of an IOException is one line for the user. */
     public static ReplicatedDb open(Path dir, Rules rules) throws IOException {
@@ -41,6 +46,51 @@ public final class ReplicatedDb implements AutoCloseable {
             throw e;
         }
     }
+
+    /** Does not wait for other hosts. The message of an IOException is one line for the user. */
+    public static ReplicatedDb open(Group group, Rules rules) throws IOException {
+        if (group.dirs().size() != 1 || !group.peers().isEmpty()) {
+            throw new IOException("a group of several members is not built yet");
+        }
+        ReplicatedDb db = open(group.dirs().getFirst(), rules);
+        db.network = group.network();
+        return db;
+    }
+
+    /** Waits until the group is formed and has a leader. Throws, in one line, if this process is refused. */
+    public void awaitReady() throws IOException {}
+
+    /** Like {@link #submit}, and also visible to reads under {@link Freshness#announced} in every process. */
+    public ByteString submitAndAnnounce(ByteString command) {
+        return submit(command);
+    }
+
+    /** Whether the leader is in this process. For a moment, two processes may both think so. */
+    public boolean leads() {
+        return true;
+    }
+
+    /** Answers {@link #callLeader} whenever this process leads. */
+    public <Q extends MessageLite, R extends MessageLite> void serveOnLeader(Call<Q, R> call, Function<Q, R> handler) {
+        network.serve(call, handler);
+    }
+
+    /** Follows the leader through an election, so the handler may run more than once. */
+    public <Q extends MessageLite, R extends MessageLite> R callLeader(Call<Q, R> call, Q request) {
+        return network.call(network.self(), call, request, Duration.ofSeconds(10));
+    }
+
+    public List<Member> members() {
+        return List.of(new Member("first", network.self(), true, true, 0));
+    }
+
+    /** Takes the member with this id, or those at this address, out of the group for good. */
+    public void removeMember(String idOrAddress) {
+        throw new StoreException(Reason.INVALID_ARGUMENT, "The last member cannot be removed.");
+    }
+
+    /** If the leader is at this address and another member can take over, has it do so. */
+    public void handOverLeadership(String awayFromAddress) {}
 
     private ReplicatedDb(Path dir, Rules rules, Deque<AutoCloseable> parts) throws IOException {
         this.parts = parts;
