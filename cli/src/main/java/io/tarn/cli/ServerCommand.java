@@ -7,6 +7,7 @@ import io.tarn.gateway.Gateway;
 import io.tarn.gateway.GatewayConfig;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.StoreConfig;
+import io.tarn.objects.crypto.MasterKeys;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.InetSocketAddress;
@@ -71,6 +72,12 @@ final class ServerCommand implements Callable<Integer> {
             description = "Serve buckets as BUCKET.NAME too. May be repeated.")
     private List<String> domains = List.of();
 
+    @Option(
+            names = "--master-key-file",
+            paramLabel = "FILE",
+            description = "Holds the key that protects all other keys. Default: master.key in the data folder")
+    private @Nullable Path masterKeyFile;
+
     @Mixin
     private CacheOptions cache = new CacheOptions();
 
@@ -84,7 +91,9 @@ final class ServerCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        StoreConfig storeConfig = cache.addTo(StoreConfig.in(dataFolder()).with(scheme, kernel));
+        MasterKeys masterKeys = new MasterKeys(masterKeyFile, null, List.of(dataFolder()));
+        StoreConfig storeConfig =
+                cache.addTo(StoreConfig.in(dataFolder()).with(scheme, kernel).with(masterKeys));
         GatewayConfig.Tls tls = tls();
         Optional<RootKeys> givenKeys = RootKeys.fromEnvironment(environment);
         InetSocketAddress address = new InetSocketAddress(listen.getHostString(), listen.getPort());

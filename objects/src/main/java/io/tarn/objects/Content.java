@@ -1,11 +1,12 @@
 package io.tarn.objects;
 
-import io.tarn.cache.BlobRef;
 import io.tarn.cache.CacheTier;
 import io.tarn.cache.Origin;
 import io.tarn.metadata.Located;
 import io.tarn.metadata.Located.Piece;
 import io.tarn.metadata.proto.Extent;
+import io.tarn.metadata.proto.Part;
+import io.tarn.objects.crypto.DataKey;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
@@ -25,11 +26,26 @@ final class Content {
     private final ByteRange range;
     private final List<Piece> pieces;
     private final Origin[] origins;
+    private final @Nullable DataKey key;
+    private final BlobShape shape;
+    private final List<Part> parts;
     private final @Nullable CacheTier cache;
     private volatile boolean hit;
 
-    /** @param containers gains those that the caller must hold while it reads */
-    Content(Located found, ByteRange range, BackEnd backEnd, @Nullable CacheTier cache, Set<Long> containers) {
+    /**
+     * @param key the object's, if it is encrypted
+     * @param containers gains those that the caller must hold while it reads
+     */
+    Content(
+            Located found,
+            @Nullable DataKey key,
+            ByteRange range,
+            BackEnd backEnd,
+            @Nullable CacheTier cache,
+            Set<Long> containers) {
+        this.key = key;
+        this.parts = found.parts();
+        this.shape = BlobShape.of(found.object());
         this.range = range;
         this.pieces = found.pieces(range.offset(), range.length());
         this.origins = new Origin[pieces.size()];
@@ -46,14 +62,10 @@ final class Content {
         }
     }
 
-    static BlobRef blobOf(Piece piece) {
-        return new BlobRef(piece.blob(), piece.size());
-    }
-
     private boolean isIn(CacheTier tier) {
         for (Piece piece : pieces) {
-            long from = Math.max(range.offset(), piece.start());
-            if (!tier.contains(blobOf(piece), from - piece.start(), Math.min(range.end(), piece.end()) - from)) {
+            ByteRange span = shape.span(piece, range.offset(), range.end());
+            if (!tier.contains(shape.blob(piece), span.offset(), span.length())) {
                 return false;
             }
         }
@@ -82,15 +94,32 @@ final class Content {
                 Piece piece = pieces.get(i);
                 int count = (int) (Math.min(end, piece.end()) - position);
                 into.limit(into.position() + count);
-                if (cache == null) {
-                    origins[i].read(position - piece.start(), into);
-                } else if (!cache.read(blobOf(piece), position - piece.start(), into, origins[i])) {
-                    hit = false;
+                if (key == null) {
+                    readBlob(i, position - piece.start(), into);
+                } else {
+                    decrypt(key, i, position - piece.start(), into);
                 }
                 position += count;
             }
         } finally {
             into.limit(limit);
+        }
+    }
+
+    private void decrypt(DataKey dataKey, int index, long offset, ByteBuffer into) {
+        Piece piece = pieces.get(index);
+        dataKey.framesOf(parts.stream()
+                        .filter(part -> part.getBlob() == piece.blob())
+                        .findAny()
+                        .orElse(null))
+                .read((at, frames) -> readBlob(index, at, frames), piece.size(), offset, into);
+    }
+
+    private void readBlob(int index, long offset, ByteBuffer into) {
+        if (cache == null) {
+            origins[index].read(offset, into);
+        } else if (!cache.read(shape.blob(pieces.get(index)), offset, into, origins[index])) {
+            hit = false;
         }
     }
 

@@ -166,7 +166,7 @@ public final class Dataset {
             for (Listing.Entry<StoredObject> entry : page.entries()) {
                 StoredObject object = entry.value();
                 List<BlobRef> blobs = object.getPartCount() == 0
-                        ? List.of(new BlobRef(object.getBlob(), object.getSize()))
+                        ? List.of(BlobShape.of(object).blob(object.getBlob(), object.getSize()))
                         : lookUp(entry.key());
                 if (blobs != null && !visitor.test(blobs)) {
                     return false;
@@ -185,7 +185,7 @@ public final class Dataset {
             return found == null
                     ? null
                     : found.pieces(0, found.object().getSize()).stream()
-                            .map(Content::blobOf)
+                            .map(BlobShape.of(found.object())::blob)
                             .toList();
         });
     }

@@ -1,22 +1,18 @@
 package io.tarn.objects;
 
-import com.google.protobuf.ByteString;
 import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Located;
 import io.tarn.metadata.Namespace;
-import io.tarn.objects.digest.Md5;
-import io.tarn.objects.digest.Md5Lanes;
+import io.tarn.objects.crypto.Keyring;
 import io.tarn.placement.Placement;
 import io.tarn.placement.PlacementConfig;
 import io.tarn.placement.Stats;
-import io.tarn.placement.Upload;
 import io.tarn.placement.Urgency;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -32,12 +28,10 @@ public final class ObjectStore implements AutoCloseable {
     private final Namespace namespace;
     private final Placement placement;
     private final Pacer pacer;
-    private final MemoryBudget memory;
-    private final BackEnd backEnd;
     private final @Nullable StoreCache cache;
-    private final TarIndexes indexes;
     private final ReadPath direct;
-    private final Md5Lanes md5Lanes = new Md5Lanes();
+    private final Keyring keyring;
+    private final Staging staging;
     private final Housekeeping housekeeping;
 
     private ObjectStore(
@@ -46,15 +40,18 @@ public final class ObjectStore implements AutoCloseable {
             Placement placement,
             WriterLease lease,
             Pacer pacer,
-            SharedDisk disk) {
+            SharedDisk disk,
+            Keyring keyring) {
+        this.keyring = keyring;
         this.namespace = namespace;
         this.placement = placement;
         this.pacer = pacer;
-        this.memory = new MemoryBudget(config.memoryBytes(), MEMORY_PATIENCE);
-        this.backEnd = new BackEnd(namespace, placement);
+        MemoryBudget memory = new MemoryBudget(config.memoryBytes(), MEMORY_PATIENCE);
+        BackEnd backEnd = new BackEnd(namespace, placement);
         this.cache = config.cache() == null ? null : new StoreCache(config.cache(), disk, backEnd);
-        this.indexes = new TarIndexes(backEnd, memory, pacer, cache == null ? null : cache.tier);
-        this.direct = new ReadPath(backEnd, memory, pacer, indexes, null);
+        TarIndexes indexes = new TarIndexes(backEnd, memory, pacer, cache == null ? null : cache.tier);
+        this.direct = new ReadPath(backEnd, memory, pacer, indexes, keyring);
+        this.staging = new Staging(backEnd, memory, pacer, _ -> placement.upload(Urgency.CLIENT));
         this.housekeeping = new Housekeeping(namespace, placement, lease, pacer, config.upkeep());
     }
 
@@ -79,8 +76,9 @@ public final class ObjectStore implements AutoCloseable {
             placement = Placement.open(layout, () -> namespace.join().storeId(), lease, pacer);
             File data = config.dir().toFile();
             SharedDisk disk = new SharedDisk(data, layout.reserveBytes(data.getTotalSpace()));
-            return new ObjectStore(config, namespace.join(), placement, lease, pacer, disk);
-        } catch (RuntimeException e) {
+            Keyring keyring = Keyring.open(namespace.join(), config.masterKeys());
+            return new ObjectStore(config, namespace.join(), placement, lease, pacer, disk, keyring);
+        } catch (IOException | RuntimeException e) {
             if (placement != null) {
                 placement.close();
             }
@@ -110,35 +108,17 @@ public final class ObjectStore implements AutoCloseable {
         return namespace;
     }
 
-    /** Reads exactly {@code size} bytes from the source, and returns once every shard of them is synced. */
-    public StagedBlob stage(ByteSource source, long size) {
-        Upload upload = placement.upload(Urgency.CLIENT);
-        int unitBytes = placement.uploadUnitBytes();
-        try (Chunk chunk = memory.forUpload((int) Math.min(size, unitBytes));
-                Md5 md5 = md5Lanes.open(size)) {
-            ByteBuffer buffer = chunk.bytes();
-            for (long left = size; ; left -= unitBytes) {
-                pacer.noteClient();
-                fill(buffer.clear().limit((int) Math.min(left, unitBytes)), source);
-                md5.update(buffer.flip());
-                if (left <= unitBytes) {
-                    ByteString digest = ByteString.copyFrom(md5.digest());
-                    return new StagedBlob(namespace, upload, Extents.of(upload.finish(buffer)), size, digest);
-                }
-                upload.append(buffer);
-            }
-        } catch (RuntimeException e) {
-            upload.close();
-            throw e;
-        }
+    public Keyring keyring() {
+        return keyring;
     }
 
-    private static void fill(ByteBuffer buffer, ByteSource source) {
-        while (buffer.hasRemaining()) {
-            if (source.read(buffer) < 0) {
-                throw new StoreException(Reason.INVALID_ARGUMENT, "The body is shorter than its declared length.");
-            }
-        }
+    public Staging staging() {
+        return staging;
+    }
+
+    /** Stages bytes as they are, in the store's own scheme. */
+    public StagedBlob stage(ByteSource source, long size) {
+        return staging.stage(Staging.Target.object("", null), source, size);
     }
 
     /** Opens an object for reading from its containers. */
@@ -153,7 +133,7 @@ public final class ObjectStore implements AutoCloseable {
 
     /** Reads through the cache. */
     public ReadPath cached() {
-        return new ReadPath(backEnd, memory, pacer, indexes, cache());
+        return direct.through(cache());
     }
 
     public StoreCache cache() {
@@ -188,6 +168,6 @@ public final class ObjectStore implements AutoCloseable {
         housekeeping.close();
         placement.close();
         namespace.close();
-        md5Lanes.close();
+        staging.close();
     }
 }

@@ -1,5 +1,6 @@
 package io.tarn.objects;
 
+import io.tarn.cache.BlobRef;
 import io.tarn.cache.CacheTier;
 import io.tarn.metadata.Located;
 import io.tarn.metadata.Located.Piece;
@@ -39,7 +40,7 @@ final class ReadAhead implements AutoCloseable {
             return NONE;
         }
         long limit = follows ? Math.min(size, range.end() + WINDOW_BYTES) : range.end();
-        return new Window(found.pieces(range.offset(), limit - range.offset()), limit);
+        return new Window(BlobShape.of(found.object()), found.pieces(range.offset(), limit - range.offset()), limit);
     }
 
     private boolean follows(long blob, ByteRange range, long size) {
@@ -60,12 +61,14 @@ final class ReadAhead implements AutoCloseable {
     }
 
     private final class Window implements LongConsumer {
+        private final BlobShape shape;
         private final List<Piece> pieces;
         private final long limit;
         private int index;
         private long askedUpTo;
 
-        Window(List<Piece> pieces, long limit) {
+        Window(BlobShape shape, List<Piece> pieces, long limit) {
+            this.shape = shape;
             this.pieces = pieces;
             this.limit = limit;
         }
@@ -78,17 +81,16 @@ final class ReadAhead implements AutoCloseable {
                     index++;
                 }
                 Piece piece = pieces.get(index);
-                long length = Math.min(end, piece.end()) - askedUpTo;
-                fetch(piece, askedUpTo - piece.start(), length);
-                askedUpTo += length;
+                fetch(shape.blob(piece), shape.span(piece, askedUpTo, end));
+                askedUpTo = Math.min(end, piece.end());
             }
         }
     }
 
     /** A fetch may outlive its reader, so it holds the containers for itself. */
-    private void fetch(Piece piece, long offset, long length) {
+    private void fetch(BlobRef blob, ByteRange span) {
         if (underWay.tryAcquire()) {
-            cache.prefetch(Content.blobOf(piece), offset, length, backEnd.whereverIs(piece.blob()), underWay::release);
+            cache.prefetch(blob, span.offset(), span.length(), backEnd.whereverIs(blob.id()), underWay::release);
         }
     }
 

@@ -5,7 +5,11 @@ import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Located;
+import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.BatchLayout.Sample;
+import io.tarn.objects.crypto.CustomerKey;
+import io.tarn.objects.crypto.DataKey;
+import io.tarn.objects.crypto.Keyring;
 import io.tarn.objects.tar.TarHeader;
 import io.tarn.placement.Hold;
 import java.util.ArrayList;
@@ -25,10 +29,25 @@ public final class ReadPath {
     private final MemoryBudget memory;
     private final Pacer pacer;
     private final TarIndexes indexes;
+    private final Keyring keyring;
+    private final @Nullable CustomerKey customerKey;
     private final @Nullable StoreCache cache;
     private final @Nullable CacheTier tier;
 
-    ReadPath(BackEnd backEnd, MemoryBudget memory, Pacer pacer, TarIndexes indexes, @Nullable StoreCache cache) {
+    ReadPath(BackEnd backEnd, MemoryBudget memory, Pacer pacer, TarIndexes indexes, Keyring keyring) {
+        this(backEnd, memory, pacer, indexes, keyring, null, null);
+    }
+
+    private ReadPath(
+            BackEnd backEnd,
+            MemoryBudget memory,
+            Pacer pacer,
+            TarIndexes indexes,
+            Keyring keyring,
+            @Nullable CustomerKey customerKey,
+            @Nullable StoreCache cache) {
+        this.keyring = keyring;
+        this.customerKey = customerKey;
         this.indexes = indexes;
         this.backEnd = backEnd;
         this.memory = memory;
@@ -37,24 +56,46 @@ public final class ReadPath {
         this.tier = cache == null ? null : cache.tier;
     }
 
+    ReadPath through(StoreCache storeCache) {
+        return new ReadPath(backEnd, memory, pacer, indexes, keyring, customerKey, storeCache);
+    }
+
+    /** Can also read the objects that are encrypted under this key. */
+    public ReadPath with(@Nullable CustomerKey key) {
+        return key == null ? this : new ReadPath(backEnd, memory, pacer, indexes, keyring, key, cache);
+    }
+
+    /** The object's key, or null if it is not encrypted. Refuses if it needs a customer's key that this has not. */
+    public @Nullable DataKey unlock(StoredObject object) {
+        return keyring.unlock(object.getEncryption(), customerKey);
+    }
+
     public boolean isCached() {
         return cache != null;
+    }
+
+    /** Opens an object's current version for reading. */
+    public ObjectReader read(String bucket, String key, Function<Located, ByteRange> chooser) {
+        return read(bucket, key, null, chooser);
     }
 
     /**
      * Opens an object for reading.
      *
+     * @param version null for the current one
      * @param chooser picks a range within the object, or throws. It may be called more than once
      */
-    public ObjectReader read(String bucket, String key, Function<Located, ByteRange> chooser) {
+    public ObjectReader read(
+            String bucket, String key, @Nullable String version, Function<Located, ByteRange> chooser) {
         pacer.noteClient();
-        return BackEnd.untilHeld(() ->
-                backEnd.namespace().keys().locate(bucket, key, found -> open(bucket, found, chooser.apply(found))));
+        return BackEnd.untilHeld(() -> backEnd.namespace()
+                .keys()
+                .locate(bucket, key, version, found -> open(bucket, found, chooser.apply(found))));
     }
 
     private @Nullable ObjectReader open(String bucket, Located found, ByteRange range) {
         Set<Long> containers = new HashSet<>();
-        Content content = new Content(found, range, backEnd, tier, containers);
+        Content content = new Content(found, unlock(found.object()), range, backEnd, tier, containers);
         LongConsumer readAhead = cache == null ? ReadAhead.NONE : cache.readAhead.plan(found, content);
         Hold hold = backEnd.hold(containers);
         if (hold == null) {
@@ -74,7 +115,7 @@ public final class ReadPath {
 
     /** Where a file is in an object that is a tar, or null. The first call for a blob reads all its headers. */
     public @Nullable ByteRange findMember(Located archive, String member) {
-        return indexes.of(archive).find(member);
+        return indexes.of(archive, unlock(archive.object())).find(member);
     }
 
     /** Looks all the entries up at one moment, and opens the tar that holds them. */
@@ -104,15 +145,17 @@ public final class ReadPath {
         int pieces = 0;
         String key = null;
         Located found = null;
+        DataKey dataKey = null;
         for (BatchEntry entry : entries) {
             // The files of one sample, or the ranges of one object, usually come together.
             if (!entry.key().equals(key)) {
                 key = entry.key();
                 found = finder.apply(key);
+                dataKey = found == null ? null : unlock(key, found);
             }
-            ByteRange whole = found == null ? null : wholeOf(entry, found);
+            ByteRange whole = found == null ? null : wholeOf(entry, found, dataKey);
             if (found != null && whole != null) {
-                Content content = new Content(found, entry.within(whole), backEnd, tier, containers);
+                Content content = new Content(found, dataKey, entry.within(whole), backEnd, tier, containers);
                 String name = entry.nameInTar(samples.size());
                 samples.add(new Sample(
                         new TarHeader(
@@ -134,14 +177,26 @@ public final class ReadPath {
         return samples;
     }
 
-    private @Nullable ByteRange wholeOf(BatchEntry entry, Located found) {
+    private @Nullable DataKey unlock(String key, Located found) {
+        try {
+            return unlock(found.object());
+        } catch (StoreException e) {
+            throw naming(key, e);
+        }
+    }
+
+    private static StoreException naming(String key, StoreException refusal) {
+        return new StoreException(refusal.reason(), "'" + key + "': " + refusal.getMessage(), refusal);
+    }
+
+    private @Nullable ByteRange wholeOf(BatchEntry entry, Located found, @Nullable DataKey dataKey) {
         if (entry.member() == null) {
             return new ByteRange(0, found.object().getSize());
         }
         try {
-            return findMember(found, entry.member());
+            return indexes.of(found, dataKey).find(entry.member());
         } catch (StoreException e) {
-            throw new StoreException(e.reason(), "'" + entry.key() + "': " + e.getMessage(), e);
+            throw naming(entry.key(), e);
         }
     }
 }

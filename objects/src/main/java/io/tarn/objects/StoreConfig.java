@@ -3,6 +3,7 @@ package io.tarn.objects;
 import io.tarn.cache.CacheConfig;
 import io.tarn.ec.KernelKind;
 import io.tarn.ec.Scheme;
+import io.tarn.objects.crypto.MasterKeys;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,7 +24,8 @@ public record StoreConfig(
         KernelKind kernel,
         long memoryBytes,
         Upkeep upkeep,
-        @Nullable CacheConfig cache) {
+        @Nullable CacheConfig cache,
+        MasterKeys masterKeys) {
     /**
      * When space is tidied.
      *
@@ -39,15 +41,20 @@ public record StoreConfig(
     private static final int FEWEST_NODES = 6;
 
     public static StoreConfig in(Path dir) {
-        return new StoreConfig(dir, new Scheme(4, 2), KernelKind.VECTOR, 320L << 20, Upkeep.DEFAULT, null);
+        return new StoreConfig(
+                dir, new Scheme(4, 2), KernelKind.VECTOR, 320L << 20, Upkeep.DEFAULT, null, MasterKeys.in(dir));
     }
 
     public StoreConfig with(Scheme scheme, KernelKind kernel) {
-        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, cache);
+        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, cache, masterKeys);
     }
 
     public StoreConfig with(Upkeep upkeep) {
-        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, cache);
+        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, cache, masterKeys);
+    }
+
+    public StoreConfig with(MasterKeys masterKeys) {
+        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, cache, masterKeys);
     }
 
     /**
@@ -58,7 +65,7 @@ public record StoreConfig(
      */
     public StoreConfig withCache(List<Path> dirs, OptionalLong sizeBytes) {
         CacheConfig tier = new CacheConfig(dirs.isEmpty() ? List.of(dir.resolve("cache")) : dirs, sizeBytes);
-        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, tier);
+        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, tier, masterKeys);
     }
 
     Path metadataDir(String manager) {

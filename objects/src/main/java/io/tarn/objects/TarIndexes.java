@@ -9,6 +9,7 @@ import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Located;
+import io.tarn.objects.crypto.DataKey;
 import io.tarn.objects.tar.TarIndex;
 import io.tarn.objects.tar.TarScanner;
 import io.tarn.placement.Hold;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The index of each tar that is read by member, built once for its blob. Those in use are in memory. The cache tier
- * keeps them too, across restarts, as two blobs of negative ID: the length, and the bytes.
+ * keeps them too, across restarts, as two blobs of negative ID: the length, and the bytes, encrypted if the tar is.
  */
 final class TarIndexes {
     private static final int MEMORY_BYTES = 32 << 20;
@@ -56,7 +57,8 @@ final class TarIndexes {
         this.tier = tier;
     }
 
-    TarIndex of(Located archive) {
+    /** @param key proves that the caller may read an encrypted archive, and so its index */
+    TarIndex of(Located archive, @Nullable DataKey key) {
         StoreException known = unreadable.getIfPresent(archive.object().getBlob());
         if (known != null) {
             throw known;
@@ -69,7 +71,7 @@ final class TarIndexes {
         if (first.get()) {
             loads.acquireUninterruptibly();
             try {
-                index.complete(load(archive));
+                index.complete(load(archive, key));
             } catch (RuntimeException e) {
                 if (e instanceof StoreException refusal && refusal.reason() == Reason.INVALID_ARGUMENT) {
                     unreadable.put(archive.object().getBlob(), refusal);
@@ -100,9 +102,9 @@ final class TarIndexes {
         return id >= 0 ? id : (id & ((1L << VERSION_SHIFT) - 1)) >> 1;
     }
 
-    private TarIndex load(Located archive) {
+    private TarIndex load(Located archive, @Nullable DataKey key) {
         if (tier == null) {
-            return scan(archive);
+            return scan(archive, key);
         }
         long id = Long.MIN_VALUE
                 | (long) TarIndex.VERSION << VERSION_SHIFT
@@ -111,15 +113,14 @@ final class TarIndexes {
         byte[] kept = length == null
                 ? null
                 : fetch(tier, new BlobRef(id + 1, ByteBuffer.wrap(length).getInt()));
-        if (kept != null) {
-            return new TarIndex(kept);
+        byte[] opened = kept == null || key == null ? kept : key.openTarIndex(kept);
+        if (opened != null) {
+            return new TarIndex(opened);
         }
-        TarIndex index = scan(archive);
-        offer(tier, id + 1, index.bytes());
-        offer(
-                tier,
-                id,
-                ByteBuffer.allocate(Integer.BYTES).putInt(index.bytes().length).array());
+        TarIndex index = scan(archive, key);
+        byte[] toKeep = key == null ? index.bytes() : key.sealTarIndex(index.bytes());
+        offer(tier, id + 1, toKeep);
+        offer(tier, id, ByteBuffer.allocate(Integer.BYTES).putInt(toKeep.length).array());
         return index;
     }
 
@@ -144,10 +145,10 @@ final class TarIndexes {
     }
 
     /** Past the cache, which would fetch a whole chunk for each header. */
-    private TarIndex scan(Located archive) {
+    private TarIndex scan(Located archive, @Nullable DataKey key) {
         Set<Long> containers = new HashSet<>();
         long size = archive.object().getSize();
-        Content content = new Content(archive, new ByteRange(0, size), backEnd, null, containers);
+        Content content = new Content(archive, key, new ByteRange(0, size), backEnd, null, containers);
         try (Chunk chunk = memory.forRead(TarScanner.MOST_READ_BYTES);
                 Hold hold = backEnd.hold(containers)) {
             if (hold == null) {

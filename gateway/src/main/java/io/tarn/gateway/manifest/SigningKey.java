@@ -1,15 +1,26 @@
 package io.tarn.gateway.manifest;
 
 import com.google.protobuf.ByteString;
+import io.tarn.objects.ObjectStore;
+import io.tarn.objects.crypto.Keyring;
 import java.security.SecureRandom;
 import org.bouncycastle.math.ec.rfc8032.Ed25519;
 
 /** A store's private Ed25519 key. It signs manifests, and nothing else. */
 public final class SigningKey {
+    private static final String NAME = "manifest-key";
+
     private final byte[] seed;
 
     public SigningKey(ByteString seed) {
         this.seed = seed.toByteArray();
+    }
+
+    /** Made on first use, and stored wrapped. */
+    public static SigningKey of(ObjectStore store) {
+        Keyring keyring = store.keyring();
+        ByteString wrapped = store.namespace().constant(NAME, () -> keyring.wrap(NAME, newSeed()));
+        return new SigningKey(keyring.unwrap(NAME, wrapped));
     }
 
     public static ByteString newSeed() {

@@ -1,0 +1,124 @@
+package io.tarn.objects;
+
+import com.google.protobuf.ByteString;
+import io.tarn.cluster.Pacer;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.metadata.Namespace;
+import io.tarn.objects.crypto.DataKey;
+import io.tarn.objects.crypto.Frames;
+import io.tarn.objects.digest.Md5;
+import io.tarn.objects.digest.Md5Lanes;
+import io.tarn.placement.Placement;
+import io.tarn.placement.Upload;
+import java.nio.ByteBuffer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Takes bytes in: hashes them, encrypts them if they have a key, and returns once every shard of them is synced. */
+public final class Staging {
+    /**
+     * What the bytes are to become.
+     *
+     * @param partNumber 0 for a whole object
+     */
+    public record Target(String bucket, @Nullable DataKey key, int partNumber) {
+        public static Target object(String bucket, @Nullable DataKey key) {
+            return new Target(bucket, key, 0);
+        }
+    }
+
+    private final Namespace namespace;
+    private final Placement placement;
+    private final MemoryBudget memory;
+    private final Pacer pacer;
+    private final Function<String, Upload> uploadToBucket;
+    private final Md5Lanes md5Lanes = new Md5Lanes();
+
+    Staging(BackEnd backEnd, MemoryBudget memory, Pacer pacer, Function<String, Upload> uploadToBucket) {
+        this.namespace = backEnd.namespace();
+        this.placement = backEnd.placement();
+        this.memory = memory;
+        this.pacer = pacer;
+        this.uploadToBucket = uploadToBucket;
+    }
+
+    /** Reads exactly {@code size} bytes from the source. */
+    public StagedBlob stage(Target target, ByteSource source, long size) {
+        return stage(target, source, size, size);
+    }
+
+    /** Reads to the source's end, but no further than {@code mostBytes}. */
+    public StagedBlob stageUpTo(Target target, ByteSource source, long mostBytes) {
+        return stage(target, source, 0, mostBytes);
+    }
+
+    private StagedBlob stage(Target target, ByteSource source, long leastBytes, long mostBytes) {
+        Frames frames = target.key() == null ? null : target.key().newFrames(target.partNumber());
+        long mostStored = frames == null ? mostBytes : Frames.storedBytes(mostBytes);
+        Upload upload = uploadToBucket.apply(target.bucket());
+        int unitBytes = placement.uploadUnitBytes();
+        try (Chunk chunk = memory.forUpload((int) Math.min(mostStored, unitBytes));
+                Md5 md5 = md5Lanes.open(mostBytes)) {
+            Intake intake = new Intake(source, md5, leastBytes, mostBytes);
+            Sealer sealer = frames == null ? null : new Sealer(intake::take, mostBytes, frames);
+            ByteBuffer buffer = chunk.bytes();
+            for (long left = mostStored; ; left -= unitBytes) {
+                pacer.noteClient();
+                buffer.clear().limit((int) Math.min(left, unitBytes));
+                if (sealer == null) {
+                    intake.take(buffer);
+                } else {
+                    fill(buffer, sealer);
+                }
+                if (buffer.flip().remaining() < unitBytes || left == unitBytes) {
+                    StagedBlob.Plaintext plain =
+                            new StagedBlob.Plaintext(intake.size, ByteString.copyFrom(md5.digest()));
+                    return new StagedBlob(namespace, target, frames, upload, Extents.of(upload.finish(buffer)), plain);
+                }
+                upload.append(buffer);
+            }
+        } catch (RuntimeException e) {
+            upload.close();
+            throw e;
+        }
+    }
+
+    private static void fill(ByteBuffer buffer, ByteSource source) {
+        for (int count = 0; count >= 0 && buffer.hasRemaining(); ) {
+            count = source.read(buffer);
+        }
+    }
+
+    /** Counts and hashes the plaintext, in runs as long as the buffer allows: those can share vector lanes. */
+    private static final class Intake {
+        private final ByteSource source;
+        private final Md5 md5;
+        private final long leastBytes;
+        private final long mostBytes;
+        private long size;
+
+        Intake(ByteSource source, Md5 md5, long leastBytes, long mostBytes) {
+            this.source = source;
+            this.md5 = md5;
+            this.leastBytes = leastBytes;
+            this.mostBytes = mostBytes;
+        }
+
+        /** Fills the buffer, unless the end comes first. */
+        void take(ByteBuffer into) {
+            ByteBuffer run = into.slice(into.position(), (int) Math.min(into.remaining(), mostBytes - size));
+            fill(run, source);
+            size += run.position();
+            if (run.hasRemaining() && size < leastBytes) {
+                throw new StoreException(Reason.INVALID_ARGUMENT, "The body is shorter than its declared length.");
+            }
+            into.position(into.position() + run.position());
+            md5.update(run.flip());
+        }
+    }
+
+    void close() {
+        md5Lanes.close();
+    }
+}
