@@ -29,7 +29,7 @@ public final class ChunkSignatures {
     private void verify(String kind, String hashes, String signature) {
         String stringToSign = SigV4Claim.ALGORITHM + "-" + kind + "\n" + claim.timestamp() + "\n" + claim.scope() + "\n"
                 + previous + "\n" + hashes;
-        if (!Hmac.matches(Digests.hex(key.sign(stringToSign)), signature)) {
+        if (!Hmac.matches(key.signInHex(stringToSign), signature)) {
             throw Hmac.mismatch(stringToSign);
         }
         previous = signature;

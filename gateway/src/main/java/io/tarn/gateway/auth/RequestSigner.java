@@ -12,14 +12,19 @@ public record RequestSigner(
         Credentials credentials, @Nullable String sessionToken) {
     /** The headers to add to a request that has no query. Tarn accepts any region. */
     public Map<String, String> headers(String method, String host, String path, byte[] body, Instant now) {
+        return headers("s3", method, host, path, body, now);
+    }
+
+    /** As the other, for the API of this name. */
+    public Map<String, String> headers(String service, String method, String host, String path, byte[] body, Instant now) {
         Map<String, String> headers =
-                at(now, "us-east-1").headers(method, host, path, Map.of(), Digests.sha256Hex(body));
+                new Moment(this, now, "us-east-1", service).headers(method, host, path, Map.of(), Digests.sha256Hex(body));
         headers.remove("host");
         return headers;
     }
 
     public Moment at(Instant now, String region) {
-        return new Moment(this, SigV4Claim.TIMESTAMP.format(now), region);
+        return new Moment(this, now, region, "s3");
     }
 
     /** Signs any number of requests with one timestamp, and derives the key once. */
@@ -29,10 +34,10 @@ public record RequestSigner(
         private final String scope;
         private final Hmac key;
 
-        private Moment(RequestSigner signer, String timestamp, String region) {
+        private Moment(RequestSigner signer, Instant now, String region, String service) {
             this.signer = signer;
-            this.timestamp = timestamp;
-            scope = timestamp.substring(0, 8) + "/" + region + "/s3/aws4_request";
+            timestamp = SigV4Claim.TIMESTAMP.format(now);
+            scope = timestamp.substring(0, 8) + "/" + region + "/" + service + SigV4Claim.TERMINATOR;
             key = SigV4.derive(signer.credentials().secretKey(), scope);
         }
 
@@ -46,13 +51,13 @@ public record RequestSigner(
                 headers.put("x-amz-security-token", token);
             }
             SigV4Claim claim = new SigV4Claim(
-                    signer.credentials().accessKey(), scope, timestamp, List.copyOf(headers.keySet()), bodyHash, "");
+                    signer.credentials().accessKey(), scope, timestamp, List.copyOf(headers.keySet()), bodyHash, "", Signing.NONE);
             String canonical = SigV4.canonicalRequest(method, path, query, headers::get, claim);
             headers.put(
                     "authorization",
                     SigV4Claim.ALGORITHM + " Credential=" + claim.accessKey() + "/" + scope + ", SignedHeaders="
                             + String.join(";", claim.signedHeaders()) + ", Signature="
-                            + Digests.hex(key.sign(SigV4.stringToSign(claim, canonical))));
+                            + key.signInHex(SigV4.stringToSign(claim, canonical)));
             return headers;
         }
     }

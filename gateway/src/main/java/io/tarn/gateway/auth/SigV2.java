@@ -12,11 +12,11 @@ import java.util.Base64;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 
-/** Verifies URLs presigned with Signature Version 2, which boto3 still makes unless told otherwise. */
+/** Verifies URLs and forms signed with Signature Version 2, which boto3 still makes unless told otherwise. */
 final class SigV2 {
     private SigV2() {}
 
-    static void verify(S3Request request, String secretKey, Instant now) {
+    static Caller verify(S3Request request, Signer signer, Instant now) {
         String signature = request.query("Signature");
         String expires = request.query("Expires");
         if (signature == null || expires == null || Text.number(expires) < 0) {
@@ -30,11 +30,15 @@ final class SigV2 {
                 .add(requireNonNullElse(request.header("content-type"), ""))
                 .add(expires);
         new TreeMap<>(request.amzHeaders()).forEach((name, value) -> lines.add(name + ":" + value));
-        String stringToSign = lines.add(resource(request)).toString();
-        byte[] expected = new Hmac("HmacSHA1", secretKey.getBytes(UTF_8)).sign(stringToSign);
+        return verify(lines.add(resource(request)).toString(), signature, signer, Signing.QUERY);
+    }
+
+    static Caller verify(String stringToSign, String signature, Signer signer, String authType) {
+        byte[] expected = new Hmac("HmacSHA1", signer.secretKey().getBytes(UTF_8)).sign(stringToSign);
         if (!Hmac.matches(Base64.getEncoder().encodeToString(expected), signature)) {
             throw Hmac.mismatch(stringToSign);
         }
+        return signer.signed(new Signing(Signing.VERSION_2, authType, 0), null);
     }
 
     private static String resource(S3Request request) {

@@ -10,38 +10,31 @@ import io.tarn.gateway.protocol.UriCodec;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Verifies Signature Version 4, in a header or in a presigned URL. */
+/** Verifies Signature Version 4, in a header, a presigned URL or a form. */
 final class SigV4 {
     private static final String HMAC = "HmacSHA256";
 
-    /** A key serves one secret for one day and region. When there are this many, most are stale, and all are dropped. */
-    private static final int MAX_CACHED_KEYS = 4096;
+    private SigV4() {}
 
-    private record KeyName(String secretKey, String scope) {}
-
-    private final Map<KeyName, Hmac> signingKeys = new ConcurrentHashMap<>();
-
-    Caller verify(S3Request request, SigV4Claim claim, String secretKey) {
+    static Caller verify(S3Request request, SigV4Claim claim, Signer signer) {
         requireSigned(request, claim);
-        KeyName name = new KeyName(secretKey, claim.scope());
-        Hmac cached = signingKeys.get(name);
-        Hmac key = cached == null ? derive(secretKey, claim.scope()) : cached;
         String canonical = canonicalRequest(request.method(), request.path(), request.query(), request::header, claim);
         String stringToSign = stringToSign(claim, canonical);
-        if (!Hmac.matches(Digests.hex(key.sign(stringToSign)), claim.signature())) {
-            throw Hmac.mismatch(stringToSign).with("CanonicalRequest", canonical);
+        Hmac key = signer.keyThatSigned(claim.scope(), stringToSign, claim.signature());
+        if (key == null) {
+            throw Hmac.mismatch(stringToSign).with("CanonicalRequest", Hmac.withoutToken(canonical));
         }
-        if (cached == null) {
-            if (signingKeys.size() >= MAX_CACHED_KEYS) {
-                signingKeys.clear();
-            }
-            signingKeys.put(name, key);
+        return signer.signed(claim.signing(), new ChunkSignatures(key, claim));
+    }
+
+    static Caller verifyPolicy(String policy, SigV4Claim claim, Signer signer) {
+        if (signer.keyThatSigned(claim.scope(), policy, claim.signature()) == null) {
+            throw Hmac.mismatch(policy);
         }
-        return new Caller(claim.accessKey(), new ChunkSignatures(key, claim));
+        return signer.signed(claim.signing(), null);
     }
 
     private static void requireSigned(S3Request request, SigV4Claim claim) {

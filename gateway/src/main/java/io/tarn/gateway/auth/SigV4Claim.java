@@ -11,12 +11,13 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a request says about its Signature Version 4: well formed and in date, but not yet verified.
  *
- * @param scope {@code DAY/REGION/s3/aws4_request}, for any region
+ * @param scope {@code DAY/REGION/SERVICE/aws4_request}, for any region
  * @param payloadHash the last line of the canonical request
  */
 record SigV4Claim(
@@ -25,7 +26,9 @@ record SigV4Claim(
         String timestamp,
         List<String> signedHeaders,
         String payloadHash,
-        String signature) {
+        String signature,
+        Signing signing) {
+    static final String TERMINATOR = "/aws4_request";
     static final String ALGORITHM = "AWS4-HMAC-SHA256";
     static final String CONTENT_SHA256 = "x-amz-content-sha256";
 
@@ -35,8 +38,8 @@ record SigV4Claim(
     static final DateTimeFormatter TIMESTAMP =
             DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
-    static SigV4Claim fromHeader(S3Request request, String authorization, Instant now) {
-        S3Error malformed = S3Error.AuthorizationHeaderMalformed;
+    /** Takes the hash of the body if that was read first, here and in {@link #fromQuery}. */
+    static SigV4Claim fromHeader(S3Request request, String authorization, @Nullable String bodyHash, Instant now) {
         List<String> fields = Text.split(authorization.substring(ALGORITHM.length()), ',');
         String timestamp = headerTimestamp(request);
         Instant signedAt = parseTimestamp(timestamp);
@@ -49,7 +52,7 @@ record SigV4Claim(
                     .with("RequestTime", timestamp)
                     .with("ServerTime", now);
         }
-        String payloadHash = request.amz(CONTENT_SHA256);
+        String payloadHash = bodyHash == null ? request.amz(CONTENT_SHA256) : bodyHash;
         if (payloadHash == null) {
             throw S3Error.InvalidRequest.because("Missing required header for this request: " + CONTENT_SHA256);
         }
@@ -60,10 +63,10 @@ record SigV4Claim(
                 signedHeaders,
                 payloadHash,
                 field(fields, "Signature="),
-                malformed);
+                signing(Signing.HEADER, signedAt, now));
     }
 
-    static SigV4Claim fromQuery(S3Request request, Instant now) {
+    static SigV4Claim fromQuery(S3Request request, @Nullable String bodyHash, Instant now) {
         S3Error malformed = S3Error.AuthorizationQueryParametersError;
         if (!parameter(request, "X-Amz-Algorithm").equals(ALGORITHM)) {
             throw malformed.because("X-Amz-Algorithm only supports " + ALGORITHM + ".");
@@ -96,9 +99,40 @@ record SigV4Claim(
                 parameter(request, "X-Amz-Credential"),
                 timestamp,
                 signedHeaders,
-                payloadHash == null ? UNSIGNED_PAYLOAD : payloadHash,
+                bodyHash != null ? bodyHash : payloadHash == null ? UNSIGNED_PAYLOAD : payloadHash,
                 parameter(request, "X-Amz-Signature"),
-                malformed);
+                signing(Signing.QUERY, signedAt, now));
+    }
+
+    static SigV4Claim fromForm(UnaryOperator<String> field, Instant now) {
+        String timestamp = field.apply("x-amz-date");
+        Instant signedAt = parseTimestamp(timestamp);
+        if (!field.apply("x-amz-algorithm").equals(ALGORITHM) || signedAt == null) {
+            throw S3Error.InvalidArgument.because(
+                    "x-amz-algorithm must be " + ALGORITHM + ", and x-amz-date have the form yyyyMMdd'T'HHmmss'Z'.");
+        }
+        Signing signing = signing(Signing.FORM, signedAt, now);
+        return of(field.apply("x-amz-credential"), timestamp, List.of(), "", field.apply("x-amz-signature"), signing);
+    }
+
+    void requireService(String service) {
+        int start = scope.indexOf('/', 9) + 1;
+        if (scope.length() != start + service.length() + TERMINATOR.length() || !scope.startsWith(service, start)) {
+            throw malformed(signing)
+                    .because("The credential must have the form ACCESS-KEY/YYYYMMDD/REGION/" + service + TERMINATOR + ".");
+        }
+    }
+
+    private static Signing signing(String authType, Instant signedAt, Instant now) {
+        return new Signing(ALGORITHM, authType, Math.max(0, now.toEpochMilli() - signedAt.toEpochMilli()));
+    }
+
+    private static S3Error malformed(Signing signing) {
+        return switch (signing.authType()) {
+            case Signing.HEADER -> S3Error.AuthorizationHeaderMalformed;
+            case Signing.QUERY -> S3Error.AuthorizationQueryParametersError;
+            default -> S3Error.InvalidArgument;
+        };
     }
 
     private static SigV4Claim of(
@@ -107,18 +141,17 @@ record SigV4Claim(
             List<String> signedHeaders,
             String payloadHash,
             String signature,
-            S3Error malformed) {
+            Signing signing) {
+        S3Error malformed = malformed(signing);
         int slash = credential.indexOf('/');
         String scope = credential.substring(slash + 1);
-        if (slash <= 0
-                || !scope.startsWith("/s3/aws4_request", scope.indexOf('/', 9))
-                || !scope.endsWith("/s3/aws4_request")) {
-            throw malformed.because("The credential must have the form ACCESS-KEY/YYYYMMDD/REGION/s3/aws4_request.");
+        if (slash <= 0 || scope.indexOf('/', 9) < 0 || !scope.endsWith(TERMINATOR)) {
+            throw malformed.because("The credential must have the form ACCESS-KEY/YYYYMMDD/REGION/SERVICE/aws4_request.");
         }
         if (!scope.regionMatches(0, timestamp, 0, 8) || scope.charAt(8) != '/') {
             throw malformed.because("The credential's date is not the date of the request.");
         }
-        return new SigV4Claim(credential.substring(0, slash), scope, timestamp, signedHeaders, payloadHash, signature);
+        return new SigV4Claim(credential.substring(0, slash), scope, timestamp, signedHeaders, payloadHash, signature, signing);
     }
 
     private static String field(List<String> fields, String prefix) {

@@ -47,6 +47,6 @@ class DocumentBudgetTest {
             into.put(new byte[count]);
             return count == 0 ? -1 : count;
         };
-        return new Payload(request, new Caller("root", null), wire, null);
+        return new Payload(request, Caller.root("root"), wire, null);
     }
 }
