@@ -5,42 +5,51 @@ import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import java.nio.ByteBuffer;
-import java.util.function.LongConsumer;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Reads containers, checking every page and rebuilding the bad ones from the rest of their row. */
+/**
+ * Reads containers, checking every page and rebuilding the bad ones from the rest of their row.
+ *
+ * <p>Layouts are cached and never expire. An old one cannot give wrong bytes, as no shard's name is used twice. A read
+ * that gets by without some shard has the layout looked up again behind its back; only one that fails waits for that.
+ */
 final class ContainerReader {
-    /** Layouts take about 300 bytes each, and this many cover 12 TiB of full containers. */
+    private static final Logger LOG = LoggerFactory.getLogger(ContainerReader.class);
+
+    /** Layouts take about 400 bytes each, and this many cover 12 TiB of full containers. */
     private static final int CACHED_LAYOUTS = 50_000;
 
-    /** One read from one shard: small enough to be checked and copied out while still in the processor's cache. */
-    private static final int RUN_PAGES = Layout.CELL_PAGES;
+    private static final long REVIEW_NANOS = Duration.ofSeconds(2).toNanos();
+
+    private record Known(Codec.Coded coded, AtomicLong lookedUpAt) {}
 
     private final ContainerManager manager;
     private final Nodes nodes;
     private final Codec codec;
-    private final LongConsumer damaged;
-    private final BufferPool runBuffers = new BufferPool(128);
-    private final BufferPool rebuildBuffers = new BufferPool(8);
-    private final LoadingCache<Long, Codec.@Nullable Coded> layouts;
+    private final Runnable refreshTopology;
+    private final WindowRead.Buffers buffers = new WindowRead.Buffers(new BufferPool(128), new BufferPool(8));
+    private final LoadingCache<Long, @Nullable Known> layouts;
 
-    /** @param damaged told of each container in which a read meets a bad page */
-    ContainerReader(ContainerManager manager, Nodes nodes, Codec codec, LongConsumer damaged) {
+    ContainerReader(ContainerManager manager, Nodes nodes, Codec codec, Runnable refreshTopology) {
         this.manager = manager;
         this.nodes = nodes;
         this.codec = codec;
-        this.damaged = damaged;
+        this.refreshTopology = refreshTopology;
         this.layouts = Caffeine.newBuilder()
                 .maximumSize(CACHED_LAYOUTS)
                 .executor(Runnable::run)
                 .build(this::lookUp);
     }
 
-    private Codec.@Nullable Coded lookUp(long container) {
-        return manager.find(container)
-                .map(ContainerState::layout)
-                .map(codec::of)
-                .orElse(null);
+    private @Nullable Known lookUp(long container) {
+        Layout layout = manager.find(container).map(ContainerState::layout).orElse(null);
+        if (layout == null) return null;
+        if (layout.nodes().stream().anyMatch(node -> nodes.topology().node(node) == null)) refreshTopology.run();
+        return new Known(codec.of(layout), new AtomicLong(System.nanoTime()));
     }
 
     boolean exists(long container) {
@@ -55,73 +64,50 @@ final class ContainerReader {
     void read(long container, long offset, ByteBuffer into) {
         if (offset < 0) throw new IllegalArgumentException("negative offset: " + offset);
         long origin = offset - into.position();
-        Codec.Coded coded = layout(container);
-        while (into.hasRemaining()) {
-            if (readRun(coded, origin + into.position(), into)) continue;
-            // The files may be gone because the container was re-encoded during this read.
-            forget(container);
-            Codec.Coded latest = layout(container);
-            if (latest.layout.generation() == coded.layout.generation()) {
-                damaged.accept(container);
-                throw new StoreException(
-                        Reason.DATA_LOST,
-                        "Container %d is unreadable at offset %d: more than %d of its %d shards are damaged"
-                                .formatted(
-                                        container,
-                                        origin + into.position(),
-                                        coded.layout.scheme().parity(),
-                                        coded.layout.shards()));
+        Known known = layouts.get(container);
+        while (known != null && into.hasRemaining()) {
+            Layout layout = known.coded.layout;
+            WindowRead window = new WindowRead(nodes, buffers, known.coded, origin + into.position(), into);
+            if (window.run()) {
+                if (window.metDamage()) manager.reportDamage(layout);
+                if (window.doubtsLayout()) reviewSoon(known);
+                continue;
             }
-            coded = latest;
+            // The files may be gone because the container was moved or re-encoded.
+            known = review(known);
+            if (known != null && known.coded.layout.equals(layout))
+                throw unreadable(layout, origin + into.position(), window);
         }
+        if (known == null) throw new StoreException(Reason.DATA_LOST, "Container " + container + " does not exist");
     }
 
-    private Codec.Coded layout(long container) {
-        Codec.Coded coded = layouts.get(container);
-        if (coded == null) throw new StoreException(Reason.DATA_LOST, "Container " + container + " does not exist");
-        return coded;
+    private StoreException unreadable(Layout layout, long offset, WindowRead window) {
+        if (window.metDamage()) manager.reportDamage(layout);
+        String what = "Container %d is unreadable at offset %d: more than %d of its %d shards are "
+                .formatted(layout.container(), offset, layout.scheme().parity(), layout.shards());
+        return window.silence() == null
+                ? new StoreException(Reason.DATA_LOST, what + "damaged")
+                : new StoreException(Reason.UNAVAILABLE, what + "out of reach or damaged (" + window.silence() + ")");
     }
 
-    /** Copies out some pages that are adjacent in one shard. Returns false, having copied nothing, if it cannot. */
-    private boolean readRun(Codec.Coded coded, long offset, ByteBuffer into) {
-        Layout layout = coded.layout;
-        long page = offset / Page.PAYLOAD_BYTES;
-        int skip = (int) (offset % Page.PAYLOAD_BYTES);
-        long wanted = Math.ceilDiv((long) skip + into.remaining(), Page.PAYLOAD_BYTES);
-        int count = (int) Math.min(wanted, Math.min(RUN_PAGES, layout.adjacentPages(page)));
-        int shard = layout.shardOf(page);
-        long row = layout.rowOf(page);
-
-        ByteBuffer pages = runBuffers.take(RUN_PAGES * Page.BYTES);
-        try {
-            boolean sound = Rows.read(nodes, layout, shard, row, pages.limit(count * Page.BYTES)) == count;
-            for (int i = 0; sound && i < count; i++)
-                sound = Page.isSound(pages, i * Page.BYTES, coded.salts[shard], row + i);
-            if (sound) {
-                copyPayload(pages, count, skip, into);
-                return true;
+    private void reviewSoon(Known known) {
+        long last = known.lookedUpAt.get();
+        long now = System.nanoTime();
+        if (now - last < REVIEW_NANOS || !known.lookedUpAt.compareAndSet(last, now)) return;
+        Thread.startVirtualThread(() -> {
+            try {
+                review(known);
+            } catch (StoreException e) {
+                LOG.debug("The layout of container {} stays as it was", known.coded.layout.container(), e);
             }
-        } finally {
-            runBuffers.give(pages);
-        }
-
-        try (Rows rows = new Rows(coded, row, count, rebuildBuffers)) {
-            // The damaged shard comes first: its other pages may be the ones that their rows cannot do without.
-            for (int i = 0; i < layout.shards() && !rows.canSupply(shard); i++)
-                rows.load(nodes, (shard + i) % layout.shards());
-            if (!rows.canSupply(shard)) return false;
-            rows.rebuild(1 << shard);
-            copyPayload(rows.pages(shard, 0, count), count, skip, into);
-        }
-        damaged.accept(layout.container());
-        return true;
+        });
     }
 
-    private static void copyPayload(ByteBuffer pages, int count, int skip, ByteBuffer into) {
-        for (int page = 0; page < count; page++) {
-            int from = page == 0 ? skip : 0;
-            int bytes = Math.min(Page.PAYLOAD_BYTES - from, into.remaining());
-            into.put(into.position(), pages, page * Page.BYTES + from, bytes).position(into.position() + bytes);
-        }
+    /** The old layout stays in use meanwhile, and also if the manager does not answer. */
+    private @Nullable Known review(Known old) {
+        long container = old.coded.layout.container();
+        Known latest = lookUp(container);
+        layouts.asMap().computeIfPresent(container, (_, cached) -> cached.equals(old) ? latest : cached);
+        return latest;
     }
 }

@@ -78,6 +78,7 @@ final class GroupCommit implements AutoCloseable {
     private record Batch(Kind kind, List<Piece> pieces) {}
 
     private final OpenContainers containers;
+    private final Goal goal;
     private final int stripeBytes;
     private final BufferPool buffers = new BufferPool(COMMITTERS);
     private final ExecutorService committers = Executors.newThreadPerTaskExecutor(
@@ -90,9 +91,10 @@ final class GroupCommit implements AutoCloseable {
     private int writing;
     private boolean closed;
 
-    GroupCommit(OpenContainers containers, int stripeBytes) {
+    GroupCommit(OpenContainers containers, Goal goal) {
         this.containers = containers;
-        this.stripeBytes = stripeBytes;
+        this.goal = goal;
+        this.stripeBytes = goal.stripeBytes();
         for (int i = 0; i < COMMITTERS; i++) committers.execute(this::commitUntilClosed);
     }
 
@@ -165,7 +167,7 @@ final class GroupCommit implements AutoCloseable {
         List<ByteBuffer> payload =
                 batch.pieces.stream().map(piece -> piece.bytes).toList();
         for (int attempt = 1; ; attempt++) {
-            Container container = containers.checkOut(batch.kind);
+            Container container = containers.checkOut(goal, batch.kind);
             long offset = container.writer.writtenBytes();
             try (Rows rows = container.writer.encode(payload, buffers)) {
                 Nodes.await(container.writer.append(rows, true));

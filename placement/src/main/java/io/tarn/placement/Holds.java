@@ -3,12 +3,16 @@ package io.tarn.placement;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** Counts the readers of each container, and keeps readers and deletion from overlapping. */
+/**
+ * Counts this process's readers of each container, and keeps them and its own deletions from overlapping. Other
+ * processes hear of a hold with the next heartbeat, and the grace period covers the time until then.
+ */
 final class Holds {
     private static final int BEING_DROPPED = -1;
 
@@ -31,6 +35,14 @@ final class Holds {
         } finally {
             if (!complete) held.close();
         }
+    }
+
+    /** The containers that are held now. */
+    List<Long> held() {
+        return readers.entrySet().stream()
+                .filter(entry -> entry.getValue() != BEING_DROPPED)
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     boolean isHeld(long container) {

@@ -1,6 +1,7 @@
 package io.tarn.placement;
 
 import io.tarn.ec.Scheme;
+import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.IntStream;
@@ -9,19 +10,29 @@ import java.util.stream.IntStream;
  * One arrangement of a container's bytes in shard files. Pages are dealt to the data shards a cell at a time. One cell
  * of each is a <em>stripe</em>, and the pages at one file offset in all shards are a <em>row</em>, which shares parity.
  *
- * @param generation tells this layout from the container's earlier and later ones
+ * @param generations tell each shard from those that had its place before, or will have
  * @param nodes the node that holds each shard, data shards first
  */
-record Layout(long container, int generation, Scheme scheme, int cellPages, List<Integer> nodes) {
+record Layout(long container, List<Integer> generations, Scheme scheme, int cellPages, List<Integer> nodes) {
     /** 64 KiB: most small reads touch one node, and a stripe stays in the processor's cache while it is encoded. */
     static final int CELL_PAGES = 16;
 
     Layout {
+        generations = List.copyOf(generations);
         nodes = List.copyOf(nodes);
-        if (cellPages < 1 || nodes.size() != scheme.shards()) {
+        if (cellPages < 1 || nodes.size() != scheme.shards() || generations.size() != nodes.size()) {
             throw new IllegalArgumentException(
                     "%s with cells of %d pages on nodes %s".formatted(scheme, cellPages, nodes));
         }
+    }
+
+    Layout(long container, int generation, Scheme scheme, int cellPages, List<Integer> nodes) {
+        this(container, Collections.nCopies(nodes.size(), generation), scheme, cellPages, nodes);
+    }
+
+    /** Tells this layout from the container's earlier and later ones. */
+    int generation() {
+        return Collections.max(generations);
     }
 
     static int fullStripeBytes(Scheme scheme) {
@@ -33,7 +44,11 @@ record Layout(long container, int generation, Scheme scheme, int cellPages, List
     }
 
     ShardId shard(int index) {
-        return new ShardId(container, generation, index);
+        return new ShardId(container, generations.get(index), index);
+    }
+
+    boolean has(ShardId shard) {
+        return shard.index() < shards() && shard(shard.index()).equals(shard);
     }
 
     int[] salts(UUID store) {

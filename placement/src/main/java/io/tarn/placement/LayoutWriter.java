@@ -2,7 +2,7 @@ package io.tarn.placement;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.ClosedChannelException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Appends whole stripes to the shard files of a new layout. One call at a time, each waited for before the next. */
+/**
+ * Appends whole stripes to the shard files of a new layout, which the manager must know already. The first append
+ * creates them. One call at a time, each waited for before the next, and each one call to every node.
+ */
 final class LayoutWriter implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LayoutWriter.class);
 
@@ -23,16 +26,13 @@ final class LayoutWriter implements AutoCloseable {
     private volatile long writtenRows;
     private volatile long syncedRows;
     private volatile boolean failed;
+    private volatile boolean closed;
 
     LayoutWriter(Codec.Coded coded, Nodes nodes) {
         this.coded = coded;
         this.layout = coded.layout;
         this.nodes = nodes;
         this.files = new AtomicReferenceArray<>(layout.shards());
-    }
-
-    void createFiles() {
-        Nodes.await(onEachShard(shard -> node -> files.set(shard, node.open(layout.shard(shard)))));
     }
 
     Layout layout() {
@@ -72,12 +72,9 @@ final class LayoutWriter implements AutoCloseable {
         }
     }
 
-    /** Starts writing. Each shard's sync follows its write on the same thread, which saves a hand-off. */
+    /** Starts writing. A sync is part of the same call, which saves a hand-off or a round trip. */
     CompletableFuture<Void> append(Rows rows, boolean sync) {
-        return onEachShard(shard -> _ -> {
-                    file(shard).write(rows.position(0), rows.pages(shard, 0, rows.count()));
-                    if (sync) file(shard).sync();
-                })
+        return onEachShard(rows.position(0), shard -> rows.pages(shard, 0, rows.count()), sync)
                 .thenRun(() -> {
                     long end = rows.position(rows.count()) / Page.BYTES;
                     writtenRows = end;
@@ -85,27 +82,42 @@ final class LayoutWriter implements AutoCloseable {
                 });
     }
 
-    /** Must not be repeated after it fails: the kernel reports lost writes once, and then claims success. */
     void sync() {
         if (syncedRows == writtenRows) return;
-        Nodes.await(onEachShard(shard -> _ -> file(shard).sync()));
+        Nodes.await(onEachShard(0, _ -> ByteBuffer.allocate(0), true));
         syncedRows = writtenRows;
     }
 
-    private CompletableFuture<Void> onEachShard(IntFunction<Nodes.DiskCall> call) {
-        return nodes.onEachShard(layout, call).whenComplete((_, failure) -> {
+    /** The result waits for all the calls, even if some fail. */
+    private CompletableFuture<Void> onEachShard(long position, IntFunction<ByteBuffer> pages, boolean sync) {
+        CompletableFuture<?>[] calls = new CompletableFuture<?>[layout.shards()];
+        Arrays.setAll(calls, shard -> {
+            int node = layout.nodes().get(shard);
+            try {
+                return nodes.write(node, file(shard), position, pages.apply(shard), sync);
+            } catch (IOException e) {
+                nodes.failed(node, e);
+                return Nodes.failure(e);
+            }
+        });
+        return CompletableFuture.allOf(calls).whenComplete((_, failure) -> {
             if (failure != null) failed = true;
         });
     }
 
     private Node.Writer file(int shard) throws IOException {
+        if (closed) throw new Node.Refused("container " + layout.container() + " is closed");
         Node.Writer file = files.get(shard);
-        if (file == null) throw new ClosedChannelException();
+        if (file == null) {
+            file = nodes.get(layout.nodes().get(shard)).open(layout.shard(shard));
+            files.set(shard, file);
+        }
         return file;
     }
 
     @Override
     public void close() {
+        closed = true;
         for (int shard = 0; shard < files.length(); shard++) {
             Node.Writer file = files.getAndSet(shard, null);
             if (file != null) close(layout.shard(shard), file);

@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>Readers share open files. One that is evicted just before a read refuses it, and the reader opens it again.
  */
-final class LocalNode implements Node {
+final class LocalNode implements Folder {
     private static final Logger LOG = LoggerFactory.getLogger(LocalNode.class);
 
     /** 64 GiB of full containers. Past that, a miss costs one open. */
@@ -37,6 +37,7 @@ final class LocalNode implements Node {
 
     private static final int REOPEN_ATTEMPTS = 100;
     private static final int LONGEST_IDENTITY_BYTES = 256;
+    private static final long FULL_BYTES = 16 << 20;
 
     private final Path folder;
     private final Path identityFile;
@@ -52,6 +53,7 @@ final class LocalNode implements Node {
             .build(this::openReader);
 
     private volatile @Nullable FileStore disk;
+    private volatile boolean writeFailed;
 
     LocalNode(Path folder, NodeIdentity identity) {
         this.folder = folder.toAbsolutePath();
@@ -66,7 +68,8 @@ final class LocalNode implements Node {
 
     @Override
     public synchronized Health inspect() throws IOException {
-        if (identity.matches(readIdentity(), folder)) {
+        if (identity.matches(readIdentity(folder), folder)) {
+            if (writeFailed) tryWriting();
             return Files.exists(rebuildingFile) ? Health.REBUILDING : Health.SOUND;
         }
         openFiles.invalidateAll();
@@ -74,12 +77,23 @@ final class LocalNode implements Node {
         DurableFiles.createDirectories(folder);
         // The marker goes first: a sound identity without it says that the shards can be trusted.
         DurableFiles.write(rebuildingFile, new byte[0]);
-        DurableFiles.write(identityFile, identity.text().getBytes(StandardCharsets.US_ASCII));
+        writeIdentity();
         return Health.RESET;
     }
 
-    private String readIdentity() throws IOException {
-        try (InputStream in = Files.newInputStream(identityFile)) {
+    /** A disk that has turned read-only still shows its identity. A full one is not broken. */
+    private void tryWriting() throws IOException {
+        if (space().freeBytes() > FULL_BYTES) writeIdentity();
+        writeFailed = false;
+    }
+
+    private void writeIdentity() throws IOException {
+        DurableFiles.write(identityFile, identity.text().getBytes(StandardCharsets.US_ASCII));
+    }
+
+    /** Empty if there is none. */
+    static String readIdentity(Path folder) throws IOException {
+        try (InputStream in = Files.newInputStream(folder.resolve("identity"))) {
             return new String(in.readNBytes(LONGEST_IDENTITY_BYTES), StandardCharsets.US_ASCII);
         } catch (NoSuchFileException _) {
             return "";
@@ -108,11 +122,13 @@ final class LocalNode implements Node {
     @Override
     public Writer open(ShardId shard) throws IOException {
         Path path = path(shard);
-        FileChannel file = openWriter(path);
+        FileChannel file = null;
         try {
+            file = openWriter(path);
             DurableFiles.syncDirectory(folder);
         } catch (IOException e) {
-            file.close();
+            writeFailed = true;
+            if (file != null) file.close();
             throw e;
         }
         openFiles.invalidate(shard);

@@ -2,40 +2,57 @@ package io.tarn.placement;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
-/** A capacity node: shard files and nothing about what they mean. Safe for any number of threads. */
-interface Node extends AutoCloseable {
-    enum Health {
-        SOUND,
-        /** Found new or damaged by this very inspection, and made ready for writes. */
-        RESET,
-        /** Reset earlier, perhaps before a restart, and not yet {@link Node#rebuilt}. */
-        REBUILDING
+/** A capacity node, here or elsewhere: shard files and nothing about what they mean. Safe for any number of threads. */
+interface Node {
+    /** The node works, but the call came too late, twice or out of turn. */
+    final class Refused extends IOException {
+        Refused(String message) {
+            super(message);
+        }
     }
 
-    record Space(long freeBytes, long totalBytes) {}
+    /** No answer came, so nothing is known about the shard. */
+    final class Unreachable extends IOException {
+        Unreachable(String message) {
+            super(message);
+        }
+    }
 
-    /** Writes to one shard file. After a failure, what was not synced before may be missing or torn. */
+    /** Writes to one shard file, one call at a time. After a failure, what was not synced before may be lost or torn. */
     interface Writer extends Closeable {
         /** The position, and the buffer's address and size, are multiples of {@link Page#BYTES}. */
         void write(long position, ByteBuffer pages) throws IOException;
 
+        /** Makes the file's name durable, and all that this writer wrote. */
         void sync() throws IOException;
+
+        /**
+         * Writes the pages, if there are any, and syncs, as one call that nobody waits for. The result may fail with
+         * an {@link UncheckedIOException}. The buffer is in use until it is done.
+         */
+        default CompletableFuture<Void> start(long position, ByteBuffer pages, boolean sync, Executor diskThreads) {
+            return CompletableFuture.runAsync(
+                    () -> {
+                        try {
+                            if (pages.hasRemaining()) write(position, pages);
+                            if (sync) sync();
+                        } catch (IOException e) {
+                            throw new UncheckedIOException(e);
+                        }
+                    },
+                    diskThreads);
+        }
     }
 
-    /** Checks the node's identity. Throws {@link IllegalStateException} if it is valid but not the one expected. */
-    Health inspect() throws IOException;
-
-    /** Records that every shard the node should hold has been checked since it was reset. */
-    void rebuilt() throws IOException;
-
-    Space space() throws IOException;
-
-    /** Opens a shard, creating it if need be. Its name is durable on return. */
+    /** Opens a shard, creating it if need be. That may be left to the first write, and fail only then. */
     Writer open(ShardId shard) throws IOException;
 
-    /** Fills the buffer, or stops short, without an exception, if the shard is short or missing. */
+    /** Fills a direct buffer, or stops short, without an exception, if the shard is short or missing. */
     void read(ShardId shard, long position, ByteBuffer into) throws IOException;
 
     /** Looks at the shard afresh, so that later reads see a file lost or replaced from outside. -1 if it is missing. */
@@ -43,10 +60,4 @@ interface Node extends AutoCloseable {
 
     /** Shortens the shard if it exists and is longer. */
     void truncate(ShardId shard, long length) throws IOException;
-
-    /** Durably removes the shard if it exists. */
-    void delete(ShardId shard) throws IOException;
-
-    @Override
-    void close();
 }

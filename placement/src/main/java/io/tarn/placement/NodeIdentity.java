@@ -7,6 +7,7 @@ import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a node's folder says about itself, as one line of text. The last word is the CRC32C of all before it.
@@ -38,25 +39,31 @@ record NodeIdentity(UUID store, int number) {
         return HexFormat.of().toHexDigits((int) crc.getValue());
     }
 
-    /** True if the text is this identity, false if it is garbled. Throws if it is some other node's. */
-    boolean matches(String text, Path folder) {
+    /** Null if the text is garbled. Throws if it is of another version or store. */
+    static @Nullable NodeIdentity parse(String text, Path folder, UUID store) {
         Matcher line = ANY_VERSION.matcher(text.strip());
-        if (!line.matches() || !line.group("crc").equals(crcOf(line.group("checked")))) return false;
+        if (!line.matches() || !line.group("crc").equals(crcOf(line.group("checked")))) return null;
         if (!line.group("version").equals(VERSION)) {
             throw new IllegalStateException("%s has node format version %s, but this release reads version %s"
                     .formatted(folder, line.group("version"), VERSION));
         }
         Matcher rest = REST.matcher(line.group("rest"));
-        if (!rest.matches()) return false;
+        if (!rest.matches()) return null;
         NodeIdentity found = new NodeIdentity(UUID.fromString(rest.group(1)), Integer.parseInt(rest.group(2)));
         if (!found.store.equals(store)) {
             throw new IllegalStateException(
                     "%s belongs to store %s, but this is store %s".formatted(folder, found.store, store));
         }
-        if (found.number != number) {
+        return found;
+    }
+
+    /** True if the text is this identity, false if it is garbled. Throws if it is some other node's. */
+    boolean matches(String text, Path folder) {
+        NodeIdentity found = parse(text, folder, store);
+        if (found != null && found.number != number) {
             throw new IllegalStateException(
                     "%s holds node %d, but is in the place of node %d".formatted(folder, found.number, number));
         }
-        return true;
+        return found != null;
     }
 }

@@ -2,33 +2,35 @@ package io.tarn.placement;
 
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
+import io.tarn.cluster.net.Network;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** All capacity nodes: which can take writes now, and the threads that wait for their disks. */
+/** All capacity nodes by number, here or elsewhere: which are worth calling now, and the threads that wait for disks. */
 final class Nodes implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Nodes.class);
 
     /** Enough for a few whole rows of shards at once, so that their syncs share the file system's journal commit. */
-    private static final int DISK_THREADS = 16;
+    static final int DISK_THREADS = 16;
 
     private static final long AVOID_NANOS = Duration.ofSeconds(10).toNanos();
 
@@ -36,64 +38,120 @@ final class Nodes implements AutoCloseable {
         void run(Node node) throws IOException;
     }
 
-    private final List<Node> nodes;
+    /** What a read from a node is likely to cost, cheapest first. */
+    enum Reach {
+        LOCAL,
+        PROMPT,
+        SLOW,
+        DOWN
+    }
+
+    private final UUID store;
+    private final String self;
+    private final Supplier<Topology> topology;
+    private final Map<Integer, Folder> folders;
+    private final Peers peers;
     private final Map<Integer, Long> failedAt = new ConcurrentHashMap<>();
 
     /** Nodes whose folder is somebody else's, with the reason. Its files may have the same names as ours. */
     private final Map<Integer, String> foreign = new ConcurrentHashMap<>();
 
-    private final Set<Integer> inspected = ConcurrentHashMap.newKeySet();
-    private final AtomicBoolean troubled = new AtomicBoolean();
-    private final AtomicInteger rotation = new AtomicInteger();
     private final ExecutorService diskThreads = Executors.newFixedThreadPool(
             DISK_THREADS, Thread.ofPlatform().name("tarn-disk-", 1).daemon().factory());
 
-    Nodes(List<Node> nodes) {
-        this.nodes = List.copyOf(nodes);
+    /** @param folders those that this process serves */
+    Nodes(UUID store, Map<Integer, Folder> folders, Network network, Supplier<Topology> topology) {
+        this.store = store;
+        this.self = network.self();
+        this.topology = topology;
+        this.folders = Map.copyOf(folders);
+        this.peers = new Peers(network);
     }
 
-    int count() {
-        return nodes.size();
+    Topology topology() {
+        return topology.get();
+    }
+
+    /** The numbers of the nodes that this process serves. */
+    List<Integer> local() {
+        return folders.keySet().stream().sorted().toList();
     }
 
     Node get(int node) throws IOException {
-        if (node >= nodes.size()) throw new IOException("node " + (node + 1) + " is not among the data folders");
-        String stranger = foreign.get(node);
-        if (stranger != null) throw new IOException(stranger);
-        return nodes.get(node);
+        Peers.Peer peer = peerOf(node);
+        return peer == null ? folder(node) : new RemoteNode(new NodeIdentity(store, node), peer);
     }
 
-    /** As {@link Node#inspect}. A folder that is not this node's stays out of reach until an inspection passes. */
-    Node.Health inspect(int node) throws IOException {
-        boolean starting = inspected.add(node); // then the exception stops the server, and says it all
+    Folder folder(int node) throws IOException {
+        Folder folder = folders.get(node);
+        if (folder == null) throw new Node.Unreachable("node " + node + " is not among the data folders");
+        String stranger = foreign.get(node);
+        if (stranger != null) throw new Node.Unreachable(stranger);
+        return folder;
+    }
+
+    private Peers.@Nullable Peer peerOf(int node) {
+        if (folders.containsKey(node)) return null;
+        Topology.Entry entry = topology().node(node);
+        return entry == null || entry.address().equals(self) ? null : peers.at(entry.address());
+    }
+
+    /** Call when the topology may have changed. */
+    void meetPeers() {
+        peers.keep(topology().nodes().stream()
+                .map(Topology.Entry::address)
+                .filter(address -> !address.equals(self))
+                .collect(Collectors.toSet()));
+    }
+
+    /** As {@link Folder#inspect}. A folder that is not this node's stays out of reach until an inspection passes. */
+    Folder.Health inspect(int node) throws IOException {
+        Folder folder = folders.get(node);
+        if (folder == null) throw new IllegalArgumentException("node " + node + " is not served here");
         try {
-            Node.Health health = nodes.get(node).inspect();
-            if (foreign.remove(node) != null) recovered(node);
+            Folder.Health health = folder.inspect();
+            if (foreign.remove(node) != null || health == Folder.Health.RESET) recovered(node);
             return health;
         } catch (IllegalStateException e) {
-            if (foreign.put(node, String.valueOf(e.getMessage())) == null && !starting)
-                LOG.warn("Node {} is left alone: {}", node + 1, e.getMessage());
+            if (foreign.put(node, String.valueOf(e.getMessage())) == null)
+                LOG.warn("Node {} is left alone: {}", node, e.getMessage());
             throw e;
         }
     }
 
-    /** Runs a call on a disk thread, which nothing interrupts. If it fails the node is avoided for a while. */
+    /** Runs a call on a thread that nothing interrupts. If it fails the node is avoided for a while. */
     CompletableFuture<Void> onDisk(int node, DiskCall call) {
-        try {
-            return CompletableFuture.runAsync(() -> run(node, call), diskThreads);
-        } catch (RejectedExecutionException _) {
-            return CompletableFuture.failedFuture(
-                    new UncheckedIOException(new IOException("the store is shutting down")));
-        }
+        Executor threads = folders.containsKey(node) ? diskThreads : Thread::startVirtualThread;
+        return watch(node, () -> CompletableFuture.runAsync(() -> run(node, call), threads));
     }
 
     private void run(int node, DiskCall call) {
         try {
             call.run(get(node));
         } catch (IOException e) {
-            failed(node, e);
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** As {@link Node.Writer#start}. If it fails the node is avoided for a while. */
+    CompletableFuture<Void> write(int node, Node.Writer file, long position, ByteBuffer pages, boolean sync) {
+        String stranger = foreign.get(node);
+        if (stranger != null) return failure(new Node.Unreachable(stranger));
+        return watch(node, () -> file.start(position, pages, sync, diskThreads));
+    }
+
+    private CompletableFuture<Void> watch(int node, Supplier<CompletableFuture<Void>> call) {
+        try {
+            return call.get().whenComplete((_, failure) -> {
+                if (failure != null && failure.getCause() instanceof UncheckedIOException e) failed(node, e.getCause());
+            });
+        } catch (RejectedExecutionException _) {
+            return failure(new Node.Unreachable("the store is shutting down"));
+        }
+    }
+
+    static CompletableFuture<Void> failure(IOException cause) {
+        return CompletableFuture.failedFuture(new UncheckedIOException(cause));
     }
 
     /** Runs one call for each shard at once. The result waits for all of them, even if some fail. */
@@ -103,62 +161,61 @@ final class Nodes implements AutoCloseable {
         return CompletableFuture.allOf(calls);
     }
 
-    CompletableFuture<Void> deleteFiles(Layout layout) {
-        return onEachShard(layout, shard -> node -> node.delete(layout.shard(shard)));
-    }
-
     /** Waits for disk calls, and reports their failure as the store being unavailable. */
     static void await(CompletableFuture<Void> calls) {
         try {
             calls.join();
         } catch (CompletionException e) {
             if (!(e.getCause() instanceof UncheckedIOException failure)) throw e;
-            throw new StoreException(Reason.UNAVAILABLE, "A storage node failed: " + failure.getMessage());
+            throw new StoreException(
+                    Reason.UNAVAILABLE,
+                    "A storage node failed: " + failure.getCause().getMessage());
         }
     }
 
-    /** Avoids the node, and asks for it to be inspected. */
+    /** Keeps writes away from the node for a while, if the failure is its own. */
     void failed(int node, Exception cause) {
-        avoid(node, cause);
-        noteTrouble();
-    }
-
-    void avoid(int node, Exception cause) {
-        if (isUsable(node)) LOG.warn("Node {} failed, so writes avoid it for now: {}", node + 1, cause.toString());
+        if (cause instanceof Node.Refused) return;
+        if (isUsable(node)) LOG.warn("Node {} failed, so writes avoid it for now: {}", node, cause.toString());
         failedAt.put(node, System.nanoTime());
-    }
-
-    void noteTrouble() {
-        troubled.set(true);
     }
 
     void recovered(int node) {
         failedAt.remove(node);
     }
 
-    /** Whether there has been cause to inspect the nodes since the last call. */
-    boolean takeTrouble() {
-        return troubled.getAndSet(false);
-    }
-
+    /** Whether this process knows of nothing that would make a write to the node fail. */
     boolean isUsable(int node) {
+        Peers.Peer peer = peerOf(node);
+        if (peer == null ? !folders.containsKey(node) || foreign.containsKey(node) : peer.isDown()) return false;
         Long failure = failedAt.get(node);
-        return !foreign.containsKey(node) && (failure == null || System.nanoTime() - failure > AVOID_NANOS);
+        return failure == null
+                || System.nanoTime() - failure > AVOID_NANOS
+                || (peer != null && peer.hasReturnedSince(failure));
     }
 
-    /** The nodes that have not failed lately, starting from a different one each time to spread the load. */
-    List<Integer> usable() {
-        List<Integer> usable = new ArrayList<>();
-        for (int node = 0; node < nodes.size(); node++) {
-            if (isUsable(node)) usable.add(node);
-        }
-        Collections.rotate(usable, -rotation.getAndIncrement());
-        return usable;
+    boolean isTooSlowForWrites(int node) {
+        Peers.Peer peer = peerOf(node);
+        return peer != null && peer.isSluggish();
+    }
+
+    Reach reach(int node) {
+        if (folders.containsKey(node)) return Reach.LOCAL;
+        Peers.Peer peer = peerOf(node);
+        Topology.Entry entry = topology().node(node);
+        if (peer == null || peer.isDown() || entry == null || !entry.isUp()) return Reach.DOWN;
+        return peer.isSlow() ? Reach.SLOW : Reach.PROMPT;
+    }
+
+    /** How long a remote read may take before others are asked in its place. */
+    long patienceNanos(int bytes) {
+        return peers.patienceNanos(bytes);
     }
 
     @Override
     public void close() {
+        peers.close();
         diskThreads.close();
-        nodes.forEach(Node::close);
+        folders.values().forEach(Folder::close);
     }
 }

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.LongConsumer;
-import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +29,8 @@ final class OpenContainers implements AutoCloseable {
     /** Bounds how long dead bytes in a trickle-fed container wait for compaction, and live ones for re-encoding. */
     private static final long LONGEST_OPEN_NANOS = Duration.ofHours(1).toNanos();
 
+    private static final int MOST_ATTEMPTS = 12;
+
     enum Kind {
         /** k+m shards, appended to in whole stripes. */
         STRIPED,
@@ -39,16 +40,23 @@ final class OpenContainers implements AutoCloseable {
 
     static final class Container {
         final LayoutWriter writer;
+        private final Goal goal;
         private final Kind kind;
+
+        /** Placed on slow or nearly full nodes, for want of others. */
+        private final boolean makeshift;
+
         private final long openedAt = System.nanoTime();
         private long usedAt = openedAt;
         private int pins = 1;
         private boolean stopped;
         private boolean abandoned;
 
-        private Container(LayoutWriter writer, Kind kind) {
+        private Container(LayoutWriter writer, Goal goal, Kind kind, boolean makeshift) {
             this.writer = writer;
+            this.goal = goal;
             this.kind = kind;
+            this.makeshift = makeshift;
         }
 
         long id() {
@@ -61,6 +69,7 @@ final class OpenContainers implements AutoCloseable {
     private final ContainerManager manager;
     private final Nodes nodes;
     private final Codec codec;
+    private final SpaceReserve space;
     private final LongConsumer retire;
     private final Object sealing = new Object();
 
@@ -81,34 +90,36 @@ final class OpenContainers implements AutoCloseable {
             ContainerManager manager,
             Nodes nodes,
             Codec codec,
+            SpaceReserve space,
             LongConsumer retire) {
         this.config = config;
         this.lease = lease;
         this.manager = manager;
         this.nodes = nodes;
         this.codec = codec;
+        this.space = space;
         this.retire = retire;
     }
 
-    /** How often a write may move to another container. Each failure rules out a node, so this outlasts them all. */
+    /** How often a write may move to another container. Each failure rules out a node or more. */
     int attempts() {
-        return nodes.count() + 1;
+        return Math.min(nodes.topology().nodes().size() + 1, MOST_ATTEMPTS);
     }
 
     /** Returns a container, pinned once, for the caller alone to append to until {@link #checkIn}. */
-    Container checkOut(Kind kind) {
+    Container checkOut(Goal goal, Kind kind) {
         for (int attempt = 0; attempt < attempts(); attempt++) {
-            Container container = reuse(kind);
-            if (container == null) container = create(kind);
+            Container container = reuse(goal, kind);
+            if (container == null) container = create(goal, kind);
             if (container != null) return container;
         }
         throw new StoreException(Reason.UNAVAILABLE, "No container could be opened for writing");
     }
 
-    private synchronized @Nullable Container reuse(Kind kind) {
+    private synchronized @Nullable Container reuse(Goal goal, Kind kind) {
         for (Iterator<Container> candidates = checkedIn.iterator(); candidates.hasNext(); ) {
             Container container = candidates.next();
-            if (container.kind != kind) continue;
+            if (container.kind != kind || !container.goal.equals(goal)) continue;
             candidates.remove();
             if (takesAppends(container)) {
                 container.pins++;
@@ -118,28 +129,34 @@ final class OpenContainers implements AutoCloseable {
         return null;
     }
 
-    /** Null if a node failed or the lease changed on the way, in which case another try may succeed. */
-    private @Nullable Container create(Kind kind) {
-        LongFunction<Layout> plan = plan(kind);
+    /** Null if the lease changed on the way, in which case another try may succeed. */
+    private @Nullable Container create(Goal goal, Kind kind) {
+        Scheme wanted = kind == Kind.COPIES ? new Scheme(1, goal.scheme().parity()) : goal.scheme();
+        Placer.Choice choice;
+        boolean makeshift = false;
+        try {
+            choice = Placer.choose(nodes.topology(), wanted, node -> takesWrites(node, false));
+        } catch (StoreException _) {
+            choice = Placer.choose(nodes.topology(), wanted, node -> takesWrites(node, true));
+            makeshift = true;
+        }
         long epoch;
         synchronized (this) {
             creating++;
             epoch = leaseEpoch;
         }
         try {
-            Container container = new Container(new LayoutWriter(codec.of(plan.apply(lease.open())), nodes), kind);
-            boolean created = false;
+            Layout layout = layOut(lease.open(), kind == Kind.COPIES ? 1 : wanted.data() * Layout.CELL_PAGES, choice);
+            Container container = new Container(new LayoutWriter(codec.of(layout), nodes), goal, kind, makeshift);
+            boolean placed = false;
             try {
                 // The record comes before the files, so that no crash leaves files that nothing names.
-                manager.place(container.writer.layout(), config.scheme().data());
-                container.writer.createFiles();
-                created = true;
-            } catch (StoreException e) {
-                if (!container.writer.hasFailed()) throw e;
+                manager.place(layout, goal.chosen() ? goal.scheme() : config.scheme(), goal.chosen());
+                placed = true;
             } finally {
-                created = adopt(container, created, epoch);
+                placed = adopt(container, placed, epoch);
             }
-            return created ? container : null;
+            return placed ? container : null;
         } finally {
             synchronized (this) {
                 if (--creating == 0) endedEarly.clear();
@@ -147,39 +164,36 @@ final class OpenContainers implements AutoCloseable {
         }
     }
 
+    /** With nodes down, takes fewer data shards in larger cells: a stripe keeps its size, and m stays the same. */
+    private static Layout layOut(long id, int stripePages, Placer.Choice choice) {
+        int data = choice.scheme().data();
+        while (stripePages % data != 0) data--;
+        Scheme scheme = new Scheme(data, choice.scheme().parity());
+        return new Layout(id, 0, scheme, stripePages / data, choice.nodes().subList(0, scheme.shards()));
+    }
+
     /** Takes charge of a new container, usable or not, so that it is sealed or retired in the end. */
-    private boolean adopt(Container container, boolean created, long epoch) {
+    private boolean adopt(Container container, boolean placed, long epoch) {
         synchronized (this) {
             if (!endedEarly.contains(container.id())) {
                 open.put(container.id(), container);
                 // If the lease changed meanwhile, the id may be from either one: seal it empty, which suits both.
-                if (created && epoch == leaseEpoch) return true;
+                if (placed && epoch == leaseEpoch) return true;
                 container.stopped = true;
                 container.pins = 0;
                 return false;
             }
         }
-        container.writer.close();
         retire.accept(container.id());
-        // The files, which are empty, may have been created after the manager deleted and forgot the container.
-        Nodes.await(nodes.deleteFiles(container.writer.layout()));
         return false;
     }
 
-    /** With nodes down, takes fewer data shards in larger cells: a stripe keeps its size, and m stays the same. */
-    private LongFunction<Layout> plan(Kind kind) {
-        List<Integer> usable = nodes.usable();
-        int parity = config.scheme().parity();
-        if (usable.size() <= parity) {
-            throw new StoreException(
-                    Reason.UNAVAILABLE,
-                    "Writes need %d working storage nodes, but there are %d".formatted(parity + 1, usable.size()));
-        }
-        int stripePages = kind == Kind.COPIES ? 1 : config.scheme().data() * Layout.CELL_PAGES;
-        int data = Math.min(config.scheme().data(), usable.size() - parity);
-        while (stripePages % data != 0) data--;
-        Scheme scheme = new Scheme(data, parity);
-        return id -> new Layout(id, 0, scheme, stripePages / scheme.data(), usable.subList(0, scheme.shards()));
+    private boolean takesWrites(int node, boolean makeshift) {
+        Topology.Entry entry = nodes.topology().node(node);
+        if (entry == null || !entry.takesWrites() || !nodes.isUsable(node)) return false;
+        return makeshift
+                ? space.hasRoom(node, Urgency.BACKGROUND)
+                : space.hasRoom(node, Urgency.CLIENT) && !nodes.isTooSlowForWrites(node);
     }
 
     synchronized boolean takesAppends(Container container) {
@@ -187,7 +201,7 @@ final class OpenContainers implements AutoCloseable {
                 || container.writer.hasFailed()
                 || container.writer.writtenBytes() >= config.containerBytes()
                 || System.nanoTime() - container.openedAt > LONGEST_OPEN_NANOS
-                || !container.writer.layout().nodes().stream().allMatch(nodes::isUsable);
+                || !container.writer.layout().nodes().stream().allMatch(node -> takesWrites(node, container.makeshift));
         return !container.stopped;
     }
 

@@ -1,11 +1,18 @@
 package io.tarn.placement;
 
 import io.tarn.cluster.Pacer;
-import io.tarn.placement.stored.Totals;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.cluster.net.Network;
+import io.tarn.ec.Scheme;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -18,48 +25,49 @@ import org.jspecify.annotations.Nullable;
  * Stores bytes in erasure-coded containers, and reads them back. It knows nothing of what they mean: the caller keeps
  * the extents, and says when a container is sealed and when it is retired.
  *
- * <p>Thread-safe, and every call blocks. Failures are {@link io.tarn.cluster.StoreException}s. It runs no background
- * loop of its own: the caller drives {@link #sealIdle}, {@link #maintain} and {@link #audit}.
+ * <p>Thread-safe, and every call blocks. Failures are {@link StoreException}s. Only heartbeats run by
+ * themselves: the caller drives {@link #sealIdle}, {@link #maintain} and {@link #audit}.
  */
 public final class Placement implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Placement.class);
+
+    private static final Duration START_RETRY = Duration.ofSeconds(1);
+
     private final PlacementConfig config;
     private final ContainerManager manager;
     private final Nodes nodes;
     private final Holds holds = new Holds();
-    private final Damage damage;
     private final ContainerReader reader;
     private final OpenContainers open;
     private final WritePath writePath;
+    private final Membership membership;
     private final Maintenance maintenance;
 
     private Placement(
             PlacementConfig config,
             ContainerManager manager,
-            Codec codec,
-            List<Node> nodeList,
+            UUID store,
+            Map<Integer, Folder> folders,
             ContainerLease lease,
             Pacer pacer) {
         this.config = config;
         this.manager = manager;
-        nodes = new Nodes(nodeList);
-        Agenda agenda = new Agenda();
-        SpaceReserve space = new SpaceReserve(nodes, config.scheme(), config.containerBytes(), pacer::setUrgent);
-        int stripeBytes = Layout.fullStripeBytes(config.scheme());
-        damage = new Damage(agenda);
-        reader = new ContainerReader(manager, nodes, codec, damage::met);
-        open = new OpenContainers(config, lease, manager, nodes, codec, this::retired);
-        writePath = new WritePath(
-                open,
-                new GroupCommit(open, stripeBytes),
-                space,
-                new BufferPool(WritePath.UNITS_IN_FLIGHT),
-                stripeBytes);
-        Workshop shop = new Workshop(manager, nodes, codec, reader, space, new BufferPool(2));
-        maintenance = new Maintenance(config, shop, open, holds, pacer, agenda, damage);
+        Network network = config.manager().network();
+        Codec codec = new Codec(store, config.kernel());
+        nodes = new Nodes(store, folders, network, manager::topology);
+        SpaceReserve space = new SpaceReserve(nodes, config, pacer::setUrgent);
+        open = new OpenContainers(config, lease, manager, nodes, codec, space, this::retired);
+        membership = new Membership(manager, nodes, holds, open::stop, config.healing().heartbeat());
+        reader = new ContainerReader(manager, nodes, codec, membership::send);
+        writePath = new WritePath(open, space, reader);
+        Workshop shop = new Workshop(manager, nodes, codec, reader, space);
+        maintenance = new Maintenance(config, shop, open, holds, pacer, membership::beat);
+        new StorageService(store, nodes, space).serveOn(network);
     }
 
     /**
-     * Opens or creates the container manager and the nodes. Lost or damaged node folders do not stop it.
+     * Opens the container manager, waits until it has a leader, and registers this process's nodes. Lost or damaged
+     * node folders do not stop it.
      *
      * @param storeId asked only once the manager is open, so that whatever supplies it can start meanwhile
      * @throws java.io.UncheckedIOException with a one-line message if the manager cannot be opened
@@ -75,17 +83,21 @@ public final class Placement implements AutoCloseable {
             Supplier<UUID> storeId,
             ContainerLease lease,
             Pacer pacer,
-            BiFunction<Path, NodeIdentity, Node> newNode) {
+            BiFunction<Path, NodeIdentity, Folder> newFolder) {
         refuseIfManagerIsLost(config);
-        ContainerManager manager = ContainerManager.open(config.managerDir());
+        ContainerManager manager = ContainerManager.open(config.manager(), config.healing(), pacer);
         Placement placement = null;
         try {
+            manager.awaitReady();
             UUID store = storeId.get();
-            List<Node> nodes = new ArrayList<>();
-            for (Path folder : config.nodeDirs())
-                nodes.add(newNode.apply(folder, new NodeIdentity(store, nodes.size() + 1)));
-            placement = new Placement(config, manager, new Codec(store, config.kernel()), nodes, lease, pacer);
-            placement.maintenance.start();
+            Map<Integer, Folder> folders = new HashMap<>();
+            untilAvailable(config, () -> Registration.register(config, store, manager).forEach((number, path) -> {
+                Folder folder = newFolder.apply(path, new NodeIdentity(store, number));
+                folders.put(number, new FencedFolder(folder, number, manager));
+            }));
+            placement = new Placement(config, manager, store, folders, lease, pacer);
+            untilAvailable(config, placement.membership::start);
+            untilAvailable(config, placement.maintenance::start);
             return placement;
         } catch (RuntimeException e) {
             if (placement == null) manager.close();
@@ -94,26 +106,64 @@ public final class Placement implements AutoCloseable {
         }
     }
 
+    /** The hosts of a cluster start in any order, and its manager may lose its leader while they do. */
+    private static void untilAvailable(PlacementConfig config, Runnable step) {
+        while (true) {
+            try {
+                step.run();
+                return;
+            } catch (StoreException e) {
+                boolean mayPass = e.reason() == Reason.UNAVAILABLE && !config.manager().peers().isEmpty();
+                if (!mayPass || Thread.currentThread().isInterrupted()) throw e;
+                LOG.info("Waiting for the container manager: {}", e.getMessage());
+                LockSupport.parkNanos(START_RETRY.toNanos());
+            }
+        }
+    }
+
     /** The manager is made before any node. A new one would take writes, and the old could never be put back. */
     private static void refuseIfManagerIsLost(PlacementConfig config) {
-        String[] records = config.managerDir().toFile().list();
-        if ((records == null || records.length == 0)
-                && config.nodeDirs().stream().anyMatch(LocalNode::wasUsed)) {
-            throw new IllegalStateException("the metadata is damaged: " + config.managerDir()
+        List<Path> members = config.manager().dirs();
+        boolean lost = config.manager().peers().isEmpty()
+                && members.stream().map(dir -> dir.toFile().list()).allMatch(files -> files == null || files.length == 0);
+        if (lost && config.disks().stream().flatMap(disk -> disk.folders().stream()).anyMatch(LocalNode::wasUsed)) {
+            throw new IllegalStateException("the metadata is damaged: " + members.getFirst()
                     + " is missing or empty, but the node folders have been used");
         }
     }
 
     public Upload upload(Urgency urgency) {
-        return new StripedUpload(writePath, urgency);
+        return upload(urgency, null);
     }
 
-    /** What {@link Upload#append} takes: as many whole stripes as fit in 1 MiB. */
+    /** @param scheme a bucket's own, or null for the store's */
+    public Upload upload(Urgency urgency, @Nullable Scheme scheme) {
+        return new StripedUpload(writePath, goal(scheme), urgency);
+    }
+
+    private Goal goal(@Nullable Scheme chosen) {
+        return chosen == null ? new Goal(config.schemeIn(nodes.topology()), false) : new Goal(chosen, true);
+    }
+
+    /** {@link Upload#unitBytes} for the store's scheme, which changes as a cluster grows. */
     public int uploadUnitBytes() {
-        return writePath.unitBytes();
+        return goal(null).unitBytes();
     }
 
-    /** Fills {@code into} from position to limit with bytes that were checked on this read, or throws DATA_LOST. */
+    /** The scheme that was given to the uploads in this container, if any. */
+    public @Nullable Scheme chosenScheme(long container) {
+        return manager.find(container).map(ContainerState::chosenScheme).orElse(null);
+    }
+
+    Nodes nodes() {
+        return nodes;
+    }
+
+    public ClusterAdmin admin() {
+        return new ClusterAdmin(manager);
+    }
+
+    /** Fills {@code into} from position to limit with bytes that were checked on this read, or throws. */
     public void read(long container, long offset, ByteBuffer into) {
         reader.read(container, offset, into);
     }
@@ -161,7 +211,7 @@ public final class Placement implements AutoCloseable {
 
     /** Whether damage was found in the container, and no repair has yet made it whole. */
     public boolean isDamaged(long container) {
-        return damage.isUnrepaired(container);
+        return maintenance.isDamaged(container);
     }
 
     /** Why the container manager's log has stopped, if it has. */
@@ -170,13 +220,7 @@ public final class Placement implements AutoCloseable {
     }
 
     public Stats stats() {
-        Totals totals = manager.totals();
-        return new Stats(
-                totals.getContainers(),
-                totals.getAwaitingReencoding(),
-                maintenance.awaitingRepair(),
-                damage.countBeyondRepair(),
-                totals.getSealedBytesOnDisk() + open.bytesOnDisk());
+        return maintenance.stats(open.bytesOnDisk());
     }
 
     /** Seals nothing: call {@link #sealAll} first, or leave it to the lease's expiry. */
@@ -185,8 +229,9 @@ public final class Placement implements AutoCloseable {
         try (manager;
                 nodes;
                 open;
+                membership;
                 maintenance) {
-            writePath.groupCommit().close();
+            writePath.close();
         }
     }
 }

@@ -75,26 +75,26 @@ final class Rows implements AutoCloseable {
         return payload;
     }
 
-    /** Reads and checks one shard's pages. Returns whether all are sound. */
+    /** Reads and checks one shard's pages. Returns whether all are sound. A failed node gives none. */
     boolean load(Nodes nodes, int shard) {
         ByteBuffer pages = pages(shard, 0, count);
-        int whole = read(nodes, layout, shard, firstRow, pages);
-        boolean all = whole == count;
-        for (int row = 0; row < whole; row++) {
+        try {
+            nodes.get(layout.nodes().get(shard)).read(layout.shard(shard), position(0), pages);
+        } catch (IOException | UncheckedIOException _) {
+            return false;
+        }
+        return check(shard, pages.position() / Page.BYTES);
+    }
+
+    /** Checks a shard whose first pages have been filled in. Returns whether all its pages are there and sound. */
+    boolean check(int shard, int filledPages) {
+        ByteBuffer pages = pages(shard, 0, count);
+        boolean all = filledPages == count;
+        for (int row = 0; row < filledPages; row++) {
             if (Page.isSound(pages, row * Page.BYTES, coded.salts[shard], firstRow + row)) sound[row] |= 1 << shard;
             else all = false;
         }
         return all;
-    }
-
-    /** Reads into a buffer from its start, and returns how many whole pages came. A failed disk gives none. */
-    static int read(Nodes nodes, Layout layout, int shard, long row, ByteBuffer into) {
-        try {
-            nodes.get(layout.nodes().get(shard)).read(layout.shard(shard), row * Page.BYTES, into);
-            return into.position() / Page.BYTES;
-        } catch (IOException | UncheckedIOException _) {
-            return 0;
-        }
     }
 
     boolean isSound(int shard, int row) {

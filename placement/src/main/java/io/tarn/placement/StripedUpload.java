@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * An upload. Its units go to a striped container that it has to itself, each written while the caller fetches the next,
  * and synced once at the end. Its tail, or all of it if it is less than a unit, goes through {@link GroupCommit}.
+ *
+ * <p>If a node is lost before the sync, the caller's earlier units are gone, but the other shards still have them. They
+ * are read back from there, and written again in another container.
  */
 final class StripedUpload implements Upload {
     /** A write under way. It yields nothing, or if it failed a copy of its bytes, as the caller's are gone by then. */
@@ -21,26 +24,37 @@ final class StripedUpload implements Upload {
 
     private final WritePath path;
     private final OpenContainers containers;
+    private final Goal goal;
     private final Urgency urgency;
     private final List<Extent> extents = new ArrayList<>();
     private final List<Container> pinned = new ArrayList<>();
 
     private @Nullable Container current;
     private @Nullable Write write;
-    private boolean hasUnsyncedBytes;
+
+    /** At the end of the last extent. */
+    private long unsyncedBytes;
+
+    private int rewrites;
     private boolean accepting = true;
 
-    StripedUpload(WritePath path, Urgency urgency) {
+    StripedUpload(WritePath path, Goal goal, Urgency urgency) {
         this.path = path;
-        this.containers = path.containers();
+        this.containers = path.containers;
+        this.goal = goal;
         this.urgency = urgency;
     }
 
     @Override
+    public int unitBytes() {
+        return goal.unitBytes();
+    }
+
+    @Override
     public void append(ByteBuffer unit) {
-        if (unit.remaining() != path.unitBytes()) {
+        if (unit.remaining() != unitBytes()) {
             throw new IllegalArgumentException(
-                    "a unit is %d bytes, not %d".formatted(path.unitBytes(), unit.remaining()));
+                    "a unit is %d bytes, not %d".formatted(unitBytes(), unit.remaining()));
         }
         consume(unit, () -> writeStripes(unit));
         accepting = true;
@@ -48,7 +62,7 @@ final class StripedUpload implements Upload {
 
     @Override
     public List<Extent> finish(ByteBuffer rest) {
-        if (rest.remaining() > path.unitBytes()) {
+        if (rest.remaining() > unitBytes()) {
             throw new IllegalArgumentException("%d bytes are more than a unit".formatted(rest.remaining()));
         }
         consume(rest, () -> writeRest(rest));
@@ -58,26 +72,26 @@ final class StripedUpload implements Upload {
     private void consume(ByteBuffer bytes, Runnable writer) {
         if (!accepting) throw new IllegalStateException("the upload has finished, failed or been closed");
         accepting = false;
-        if (bytes.hasRemaining()) path.space().admit(urgency, bytes.remaining());
+        if (bytes.hasRemaining()) path.space.admit(urgency, bytes.remaining());
         try {
             writer.run();
         } catch (StoreException e) {
             // A disk that filled up since it was last asked looks like a failed node. Name the real cause.
-            path.space().measure(urgency, 0);
+            path.space.measure(urgency, 0);
             throw e;
         }
         bytes.position(bytes.limit());
     }
 
     private void writeRest(ByteBuffer rest) {
-        int tailBytes = current == null ? rest.remaining() : rest.remaining() % path.stripeBytes();
+        int tailBytes = current == null ? rest.remaining() : rest.remaining() % goal.stripeBytes();
         ByteBuffer stripes = rest.slice(rest.position(), rest.remaining() - tailBytes);
         GroupCommit.Request tail =
-                tailBytes == 0 ? null : path.groupCommit().submit(rest.slice(rest.limit() - tailBytes, tailBytes));
+                tailBytes == 0 ? null : path.groupCommit(goal).submit(rest.slice(rest.limit() - tailBytes, tailBytes));
         try {
             if (stripes.hasRemaining()) writeStripes(stripes);
             awaitWrite();
-            leaveContainer();
+            while (current != null) leaveContainer(current);
         } finally {
             if (tail != null) tail.await(pinned).forEach(this::add);
         }
@@ -89,13 +103,13 @@ final class StripedUpload implements Upload {
     }
 
     private void startWrite(ByteBuffer stripes) {
-        if (current != null && !containers.takesAppends(current)) leaveContainer();
+        while (current != null && !containers.takesAppends(current)) leaveContainer(current);
         if (current == null) {
-            current = containers.checkOut(Kind.STRIPED);
+            current = containers.checkOut(goal, Kind.STRIPED);
             pinned.add(current);
         }
         Extent extent = new Extent(current.id(), current.writer.writtenBytes(), stripes.remaining());
-        Rows rows = current.writer.encode(List.of(stripes), path.buffers());
+        Rows rows = current.writer.encode(List.of(stripes), path.buffers);
         write = new Write(extent, current.writer.append(rows, false).handle((_, failure) -> {
             try (rows) {
                 return failure == null ? Optional.empty() : Optional.of(rows.payload());
@@ -111,7 +125,7 @@ final class StripedUpload implements Upload {
             Optional<ByteBuffer> unwritten = last.unwritten.join();
             if (unwritten.isEmpty()) {
                 add(last.extent);
-                hasUnsyncedBytes = true;
+                unsyncedBytes += last.extent.length();
             } else if (attempt < containers.attempts()) {
                 startWrite(unwritten.get());
             } else {
@@ -121,12 +135,38 @@ final class StripedUpload implements Upload {
         }
     }
 
-    private void leaveContainer() {
-        if (current == null) return;
-        if (hasUnsyncedBytes) current.writer.sync();
-        hasUnsyncedBytes = false;
-        containers.checkIn(current);
+    /** If the sync fails, the upload is left in another container, with the same bytes unsynced. */
+    private void leaveContainer(Container container) {
+        long unsynced = unsyncedBytes;
+        unsyncedBytes = 0;
         current = null;
+        try {
+            if (unsynced > 0) container.writer.sync();
+            return;
+        } catch (StoreException e) {
+            if (++rewrites == containers.attempts()) throw e;
+        } finally {
+            containers.checkIn(container);
+        }
+        Extent last = extents.removeLast();
+        long kept = last.length() - unsynced;
+        if (kept > 0) extents.add(new Extent(last.container(), last.offset(), kept));
+        rewrite(new Extent(last.container(), last.offset() + kept, unsynced));
+    }
+
+    private void rewrite(Extent extent) {
+        ByteBuffer unit = ByteBuffer.allocate(unitBytes());
+        for (long done = 0; done < extent.length(); done += unitBytes()) {
+            unit.clear().limit((int) Math.min(unitBytes(), extent.length() - done));
+            try {
+                path.reader.read(extent.container(), extent.offset() + done, unit);
+            } catch (StoreException e) {
+                throw new StoreException(
+                        Reason.UNAVAILABLE, "Too many storage nodes failed during the upload: " + e.getMessage());
+            }
+            writeStripes(unit.flip());
+        }
+        awaitWrite();
     }
 
     private void add(Extent next) {

@@ -8,7 +8,10 @@ import java.util.List;
  * limit, and may be reused on return. After any failure only {@link #close} may be called.
  */
 public interface Upload extends AutoCloseable {
-    /** Takes exactly {@link Placement#uploadUnitBytes} bytes. */
+    /** What {@link #append} takes: as many whole stripes as fit in 1 MiB. */
+    int unitBytes();
+
+    /** Takes exactly {@link #unitBytes} bytes. */
     void append(ByteBuffer unit);
 
     /** Takes the last bytes, at most one unit, and returns where everything is once every shard is synced. */

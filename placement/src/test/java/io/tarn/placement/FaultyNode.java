@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** A real node that fails on request, and knows which of its bytes a power cut would take. */
-final class FaultyNode implements Node {
+final class FaultyNode implements Folder {
     volatile boolean failWrites;
     volatile boolean failSyncs;
     volatile boolean failDeletes;
@@ -15,10 +15,10 @@ final class FaultyNode implements Node {
     volatile Runnable beforeSync = () -> {};
     volatile Runnable beforeRead = () -> {};
 
-    private final Node real;
+    private final Folder real;
     private final Map<ShardId, Long> syncedBytes = new ConcurrentHashMap<>();
 
-    FaultyNode(Node real) {
+    FaultyNode(Folder real) {
         this.real = real;
     }
 

@@ -13,7 +13,11 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import io.tarn.cluster.Group;
+import io.tarn.cluster.net.Network;
+import io.tarn.placement.PlacementConfig.Disk;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -33,24 +37,54 @@ final class TestStore implements ContainerLease, AutoCloseable {
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
     record Blob(byte[] bytes, List<Extent> extents) {}
 
-    final List<FaultyNode> nodes = new ArrayList<>();
-    final Queue<Blob> blobs = new ConcurrentLinkedQueue<>();
-    final Map<Long, Long> seals = new ConcurrentHashMap<>();
+    final List<FaultyNode> nodes = new CopyOnWriteArrayList<>();
+    final Queue<Blob> blobs;
+    final Map<Long, Long> seals;
     UUID id = new UUID(1, 2);
     Duration grace = Duration.ZERO;
+
+    /** No heartbeat comes by itself, so that nothing looks at a folder while a test is changing it. */
+    HealingConfig healing = new HealingConfig(Duration.ofHours(1), Duration.ofDays(1), Duration.ofDays(14));
+
+    List<Disk> disks;
+    Supplier<Group> manager;
     LongConsumer onOpen = _ -> {};
+    Runnable beforeRegistering = () -> {};
+    PlacementConfig config;
     Placement placement;
 
     private final Path dir;
     private final Scheme scheme;
     private final long containerBytes;
-    private final AtomicLong lastContainer = new AtomicLong();
-    private final AtomicLong seeds = new AtomicLong();
+    private final AtomicLong lastContainer;
+    private final AtomicLong seeds;
+    private Network network;
 
-    TestStore(Path dir, Scheme scheme, long containerBytes) {
+    /** What the processes of one store share in place of a namespace manager. */
+    static final class Names {
+        private final Queue<Blob> blobs = new ConcurrentLinkedQueue<>();
+        private final Map<Long, Long> seals = new ConcurrentHashMap<>();
+        private final AtomicLong lastContainer = new AtomicLong();
+        private final AtomicLong seeds = new AtomicLong();
+    }
+
+    /** Not yet started. The scheme may be null. */
+    TestStore(Path dir, Scheme scheme, long containerBytes, int folders, Names names) {
         this.dir = dir;
         this.scheme = scheme;
         this.containerBytes = containerBytes;
+        blobs = names.blobs;
+        seals = names.seals;
+        lastContainer = names.lastContainer;
+        seeds = names.seeds;
+        manager = () -> Group.alone("containers", dir.resolve("manager"));
+        disks = folders == 0
+                ? List.of()
+                : List.of(new Disk(dir, IntStream.range(0, folders).mapToObj(this::folder).toList()));
+    }
+
+    TestStore(Path dir, Scheme scheme, long containerBytes) {
+        this(dir, scheme, containerBytes, scheme.shards(), new Names());
         start();
     }
 
@@ -59,12 +93,16 @@ final class TestStore implements ContainerLease, AutoCloseable {
     }
 
     void start() {
-        List<Path> folders =
-                IntStream.range(0, scheme.shards()).mapToObj(this::folder).toList();
-        var config = new PlacementConfig(
-                dir.resolve("manager"), folders, scheme, KernelKind.VECTOR, containerBytes, Duration.ZERO, grace);
+        Group group = manager.get();
+        network = group.network();
+        config = new PlacementConfig(
+                group, disks, "", "", scheme, KernelKind.VECTOR, containerBytes, Duration.ZERO, grace, healing);
         nodes.clear();
-        placement = Placement.open(config, () -> id, this, new Pacer(), (folder, identity) -> {
+        Supplier<UUID> storeId = () -> {
+            beforeRegistering.run();
+            return id;
+        };
+        placement = Placement.open(config, storeId, this, new Pacer(), (folder, identity) -> {
             nodes.add(new FaultyNode(new LocalNode(folder, identity)));
             return nodes.getLast();
         });
@@ -141,12 +179,16 @@ final class TestStore implements ContainerLease, AutoCloseable {
         return put(size, Urgency.CLIENT, _ -> {});
     }
 
-    /** Uploads through one buffer that is overwritten at once, as a real caller's is. */
     Blob put(int size, Urgency urgency, LongConsumer afterUnit) {
+        return put(size, placement.upload(urgency), afterUnit);
+    }
+
+    /** Uploads through one buffer that is overwritten at once, as a real caller's is. */
+    Blob put(int size, Upload upload, LongConsumer afterUnit) {
         byte[] bytes = random(size);
-        int unit = placement.uploadUnitBytes();
+        int unit = upload.unitBytes();
         ByteBuffer buffer = ByteBuffer.allocate(Math.min(size, unit));
-        try (Upload upload = placement.upload(urgency)) {
+        try (upload) {
             int at = 0;
             for (; size - at > unit; at += unit) {
                 upload.append(buffer.clear().put(bytes, at, unit).flip());
@@ -223,5 +265,6 @@ final class TestStore implements ContainerLease, AutoCloseable {
     public void close() {
         if (placement != null) placement.close();
         placement = null;
+        if (network != null) network.close();
     }
 }

@@ -1,9 +1,7 @@
 package io.tarn.placement;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.ec.Scheme;
@@ -110,14 +108,12 @@ class WritePathTest extends StoreFixture {
     }
 
     @Test
-    void anUploadWhoseSyncFailsIsRefusedAndItsContainerEndsBeforeIt() {
+    void anUploadWhoseSyncFailsIsWrittenAgainAndItsContainerEndsBeforeIt() {
         store.put(2 * UNIT);
         store.nodes.getFirst().failSyncs = true;
-        TestStore.assertRefused(Reason.UNAVAILABLE, () -> store.put(2 * UNIT));
+        assertThat(store.put(2 * UNIT).extents()).containsExactly(new Extent(2, 0, 2 * UNIT));
 
         store.nodes.getFirst().failSyncs = false;
-        store.placement.audit();
-        assertThat(store.put(2 * UNIT).extents()).containsExactly(new Extent(2, 0, 2 * UNIT));
         store.settle();
         assertThat(store.seals).containsEntry(1L, 2L * UNIT);
         store.verifyFullProtection();
@@ -154,49 +150,65 @@ class WritePathTest extends StoreFixture {
 
     @Test
     void theReserveIsKeptForBackgroundWork() {
-        store.nodes.getLast().freeBytes = 200 << 20;
+        setFreeBytes(200 << 20);
         TestStore.assertRefused(Reason.STORAGE_FULL, () -> store.put(10));
         store.put(10, Urgency.BACKGROUND, _ -> {});
         TestStore.assertRefused(Reason.STORAGE_FULL, () -> store.put(10));
 
-        store.nodes.getLast().freeBytes = 10 << 20;
+        setFreeBytes(10 << 20);
         TestStore.assertRefused(Reason.STORAGE_FULL, () -> store.put(10, Urgency.BACKGROUND, _ -> {}));
         store.verify();
 
-        store.nodes.getLast().freeBytes = 1 << 30;
+        setFreeBytes(1 << 30);
         store.put(10);
     }
 
-    @ParameterizedTest
-    @CsvSource({"4, 2, 256", "2, 1, 256", "16, 4, 256", "4, 2, 1024"})
-    void aDiskThatRefusesClientsHasRoomToRewriteAFullContainer(int data, int parity, long containerMiB) {
-        try (Nodes nodes = new Nodes(List.copyOf(store.nodes))) {
-            SpaceReserve space = new SpaceReserve(nodes, new Scheme(data, parity), containerMiB << 20, _ -> {});
-            FaultyNode node = store.nodes.getLast();
-            for (long freeMiB = 8192; ; freeMiB--) {
-                node.freeBytes = freeMiB << 20;
-                if (catchThrowable(() -> space.measure(Urgency.CLIENT, 1 << 20)) != null) break;
-            }
+    private void setFreeBytes(long bytes) {
+        store.nodes.forEach(node -> node.freeBytes = bytes);
+    }
 
-            long asCopies = ((containerMiB + 5) << 20) * (parity + 1);
-            assertThatNoException().isThrownBy(() -> space.measure(Urgency.BACKGROUND, asCopies));
-            assertThat(node.freeBytes).isLessThan(2 * asCopies);
-        }
+    @Test
+    void writesGoAroundAFullDisk() throws IOException {
+        store.nodes.getFirst().freeBytes = 200 << 20;
+        store.put(2 * UNIT + 10);
+        assertThat(store.shardFiles()).isNotEmpty().noneMatch(file -> file.startsWith(store.folder(0)));
+        store.verifyFullProtection();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, 256", "1, 256", "4, 256", "2, 1024"})
+    void aDiskThatRefusesClientsHasRoomToRewriteAFullContainer(int parity, long containerMiB) {
+        long reserve = SpaceReserve.bytesOn(1L << 40, parity, containerMiB << 20);
+        long asCopies = ((containerMiB + 5) << 20) * (parity + 1);
+        assertThat(reserve * 3 / 4).isBetween(asCopies, 2 * asCopies);
     }
 
     @Test
     void backgroundWorkIsHurriedOnlyWhileSpaceIsShort() {
         List<Boolean> hurried = new ArrayList<>();
-        try (Nodes nodes = new Nodes(List.copyOf(store.nodes))) {
-            SpaceReserve space = new SpaceReserve(nodes, new Scheme(4, 2), 64 << 20, hurried::add);
-            store.nodes.getLast().freeBytes = 200 << 20;
-            TestStore.assertRefused(Reason.STORAGE_FULL, () -> space.measure(Urgency.CLIENT, 10));
-            store.nodes.getLast().freeBytes = 300 << 20;
-            space.measure(Urgency.CLIENT, 10);
-            store.nodes.getLast().freeBytes = 1 << 30;
-            space.measure(Urgency.CLIENT, 10);
-        }
+        SpaceReserve space = new SpaceReserve(store.placement.nodes(), store.config, hurried::add);
+        setFreeBytes(200 << 20);
+        TestStore.assertRefused(Reason.STORAGE_FULL, () -> space.measure(Urgency.CLIENT, 10));
+        setFreeBytes(300 << 20);
+        space.measure(Urgency.CLIENT, 10);
+        setFreeBytes(1 << 30);
+        space.measure(Urgency.CLIENT, 10);
         assertThat(hurried).containsExactly(true, true, false);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 2, 3", "2, 1, 3", "8, 2, 6"}) // data, parity, and the nodes that can take part
+    void anUploadsOwnSchemeIsKeptApartFromTheRest(int data, int parity, int shards) throws IOException {
+        Scheme own = new Scheme(data, parity);
+        long usual = store.put(10).extents().getFirst().container();
+        List<Extent> extents = store.put(2 * UNIT + 10, store.placement.upload(Urgency.CLIENT, own), _ -> {})
+                .extents();
+        store.settle();
+
+        assertThat(store.placement.chosenScheme(usual)).isNull();
+        assertThat(extents).hasSize(2).allMatch(extent -> own.equals(store.placement.chosenScheme(extent.container())));
+        assertThat(store.shardFiles()).hasSize(6 + 2 * shards);
+        store.forEachLoss(parity, store::verify);
     }
 
     @Test
