@@ -1,96 +1,104 @@
 package io.tarn.placement;
 
-import java.time.Duration;
-import java.util.Comparator;
-import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Map;
-import java.util.NavigableSet;
-import java.util.Set;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.TreeSet;
-import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
+import java.util.NavigableSet;
+import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
+import java.util.Objects;
+import java.util.SequencedSet;
+import java.util.SequencedMap;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-
-/** The background work that is waiting, in memory. Finding that there is none costs the same for any size of store. */
+import java.time.Duration;
+/**
+ * The containers that are not as they should be, in the leader's memory, and whose turn is next. Each is in at most one
+ * of: ready, resting, stalled, given up. One that is in none has a job running or nothing to be done yet.
+ */
 final class Agenda {
-    /** In order of priority: deleting is quick and makes room for the rest. */
-    enum Chore {
-        /** Delete the files of discarded layouts. */
-        SWEEP,
-        /** End a retired container's grace period. */
-        DROP,
-        REPAIR,
-        REENCODE
+    /** A cluster that is too small for its containers must not plan them all again every minute. */
+    private static final int RETRIES_AT_ONCE = 10_000;
+
+    private record Turn(int rank, long container) {}
+
+    private final long restNanos;
+    private final Map<Long, Diagnosis> ailing = new HashMap<>();
+    private final NavigableSet<Turn> ready =
+            new TreeSet<>(Comparator.comparingInt(Turn::rank).thenComparingLong(Turn::container));
+    private final SequencedMap<Long, Long> restingSince = new LinkedHashMap<>();
+    private final SequencedSet<Long> stalled = new LinkedHashSet<>();
+    private final Set<Long> givenUp = new HashSet<>();
+
+    /** @param rest how long a container waits to be re-encoded, in case it is deleted first */
+    Agenda(Duration rest) {
+        restNanos = rest.toNanos();
     }
 
-    record Task(Chore chore, long container) {}
-
-    private record Entry(long dueNanos, long container) {}
-
-    private final long origin = System.nanoTime();
-    private final Map<Chore, NavigableSet<Entry>> byTime = new EnumMap<>(Chore.class);
-    private final Set<Task> scheduled = new HashSet<>();
-    private final Map<Task, BooleanSupplier> parked = new HashMap<>();
-    private final Set<Task> postponed = new HashSet<>();
-
-    /** Does nothing if the task is already scheduled. */
-    synchronized void add(Task task, Duration delay) {
-        parked.remove(task);
-        postponed.remove(task);
-        if (!scheduled.add(task)) return;
-        byTime.computeIfAbsent(
-                        task.chore,
-                        _ -> new TreeSet<>(
-                                Comparator.comparingLong(Entry::dueNanos).thenComparingLong(Entry::container)))
-                .add(new Entry(now() + delay.toNanos(), task.container));
+    /** The same diagnosis again changes nothing, so a job that fails is not repeated at once. */
+    void note(long container, Diagnosis found, long now) {
+        if (found.equals(ailing.get(container))) return;
+        remove(container);
+        if (found.isHealthy()) return;
+        ailing.put(container, found);
+        if (!found.sealed() || !found.needsWork()) return;
+        if (found.damage().getGivenUp()) givenUp.add(container);
+        else if (found.needsRepair() || found.needsMove()) wake(container);
+        else restingSince.put(container, now);
     }
 
-    /** Sets a task aside until a condition holds. Only for waits that are few and short: each is checked often. */
-    synchronized void park(Task task, BooleanSupplier ready) {
-        parked.put(task, ready);
+    void remove(long container) {
+        take(container);
+        ailing.remove(container);
     }
 
-    /** Sets a failed task aside until {@link #retryPostponed}. */
-    synchronized void postpone(Task task) {
-        postponed.add(task);
+    /** Takes the container out of every queue, and keeps its diagnosis. */
+    void take(long container) {
+        Diagnosis found = ailing.get(container);
+        if (found == null) return;
+        ready.remove(new Turn(found.rank(), container));
+        restingSince.remove(container);
+        stalled.remove(container);
+        givenUp.remove(container);
     }
 
-    synchronized void retryPostponed(Predicate<Task> which) {
-        postponed.stream().filter(which).toList().forEach(task -> add(task, Duration.ZERO));
+    /** Nothing could be done, or it failed. */
+    void stall(long container) {
+        Diagnosis found = ailing.get(container);
+        if (found == null) return;
+        take(container);
+        (found.damage().getGivenUp() ? givenUp : stalled).add(container);
     }
 
-    @Nullable
-    Task takeDue() {
-        parkedNow().forEach((task, ready) -> {
-            if (ready.getAsBoolean()) add(task, Duration.ZERO);
-        });
-        synchronized (this) {
-            for (Map.Entry<Chore, NavigableSet<Entry>> queue : byTime.entrySet()) {
-                if (queue.getValue().isEmpty() || queue.getValue().first().dueNanos > now()) continue;
-                Task task = new Task(queue.getKey(), queue.getValue().removeFirst().container);
-                scheduled.remove(task);
-                return task;
-            }
-            return null;
-        }
+    private void wake(long container) {
+        take(container);
+        ready.add(new Turn(Objects.requireNonNull(ailing.get(container)).rank(), container));
     }
 
-    private synchronized Map<Task, BooleanSupplier> parkedNow() {
-        return Map.copyOf(parked);
+    void retryStalled() {
+        stalled.stream().limit(RETRIES_AT_ONCE).toList().forEach(this::wake);
     }
 
-    synchronized long count(Chore chore) {
-        NavigableSet<Entry> queue = byTime.get(chore);
-        return (queue == null ? 0 : queue.size())
-                + Stream.concat(parked.keySet().stream(), postponed.stream())
-                        .filter(task -> task.chore == chore)
-                        .count();
+    void retryAll() {
+        Stream.concat(stalled.stream(), givenUp.stream()).toList().forEach(this::wake);
     }
 
-    private long now() {
-        return System.nanoTime() - origin;
+    /** The first in turn. They stay until they are taken. */
+    List<Long> due(int limit, long now) {
+        while (!restingSince.isEmpty() && now - restingSince.firstEntry().getValue() >= restNanos)
+            wake(restingSince.firstEntry().getKey());
+        return ready.stream().limit(limit).map(Turn::container).toList();
+    }
+
+    boolean isAiling(long container) {
+        return ailing.containsKey(container);
+    }
+
+    Collection<Diagnosis> diagnoses() {
+        return ailing.values();
     }
 }

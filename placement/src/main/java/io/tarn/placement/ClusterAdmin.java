@@ -1,15 +1,32 @@
 package io.tarn.placement;
 
-import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
 import java.util.List;
+import java.util.ArrayList;
 import java.util.OptionalLong;
-
+import java.util.function.Supplier;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import io.tarn.cluster.Member;
+import io.tarn.cluster.net.Call;
+import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.Nothing;
+import io.tarn.placement.stored.Overview;
+import io.tarn.placement.stored.ServiceRequest;
+import io.tarn.placement.stored.ServiceReply;
+import io.tarn.placement.Topology.Entry;
 /**
  * What an operator can ask of the container manager, from any process. A <em>target</em> is a node's number, or a
  * process's {@code HOST:PORT} for all its nodes. Changes return the numbers of the nodes that they apply to.
  */
 public final class ClusterAdmin {
+    private static final Call<Nothing, Overview> OVERVIEW =
+            new Call<>("manager.overview", Nothing.parser(), Overview.parser());
+    private static final Call<ServiceRequest, ServiceReply> SERVICE =
+            new Call<>("manager.service", ServiceRequest.parser(), ServiceReply.parser());
+
+    private static final int CHECKED_CONTAINERS = 200;
+    private static final long CHECKED_BYTES = 1L << 30;
+
     /**
      * One page of a check.
      *
@@ -18,43 +35,118 @@ public final class ClusterAdmin {
      */
     public record Checked(long containers, long shards, List<String> findings, OptionalLong next) {}
 
-    ClusterAdmin(ContainerManager manager) {}
+    private final Workshop shop;
+    private final ContainerManager manager;
 
-    public ClusterReport report() {
-        throw unfinished();
+    ClusterAdmin(Workshop shop) {
+        this.shop = shop;
+        this.manager = shop.manager();
     }
 
-    /** Starts moving every shard off the target. */
+    static void serve(ContainerManager manager, Supplier<Overview> overview) {
+        manager.db().serveOnLeader(OVERVIEW, _ -> overview.get());
+        manager.db().serveOnLeader(SERVICE, new ServiceChanges(manager)::change);
+    }
+
+    static Overview overview(ContainerManager manager) {
+        manager.sendDamageReports();
+        return manager.db().callLeader(OVERVIEW, Nothing.getDefaultInstance());
+    }
+
+    public ClusterReport report() {
+        return Reports.of(overview(manager));
+    }
+
+    /** Starts moving every shard off the target. If it is down, they are rebuilt without waiting for it. */
     public List<Integer> drain(String target) {
-        throw unfinished();
+        return change(target, Service.DRAINING);
     }
 
     /** Lets the target be away without a rebuild. Refused with {@code CONFLICT} if data would be unreadable. */
     public List<Integer> maintenance(String target) {
-        throw unfinished();
+        return change(target, Service.MAINTENANCE);
     }
 
     /** Ends maintenance or draining. */
     public List<Integer> resume(String target) {
-        throw unfinished();
+        return change(target, Service.IN_SERVICE);
     }
 
-    /** Removes drained or dead nodes for good. */
+    /** Removes drained or dead nodes for good. Refused with {@code CONFLICT} until their shards are elsewhere. */
     public List<Integer> forget(String target) {
-        throw unfinished();
+        return change(target, Service.FORGOTTEN);
+    }
+
+    private List<Integer> change(String target, Service service) {
+        var request = ServiceRequest.newBuilder().setTarget(target).setService(service);
+        return manager.db().callLeader(SERVICE, request.build()).getNodesList();
+    }
+
+    /** Of the container manager. */
+    public List<Member> members() {
+        return manager.db().members();
+    }
+
+    public void removeMember(String idOrAddress) {
+        manager.db().removeMember(idOrAddress);
+    }
+
+    public void handOverLeadership(String awayFromAddress) {
+        manager.db().handOverLeadership(awayFromAddress);
     }
 
     /** Checks some seconds' worth of containers, from 0 on: each shard's size, or every page. Damage is then repaired. */
     public Checked check(long from, boolean readPages) {
-        throw unfinished();
+        List<ContainerState> states = manager.list(0, from, CHECKED_CONTAINERS);
+        List<String> findings = new ArrayList<>();
+        int containers = 0;
+        long shards = 0;
+        for (long bytes = 0; containers < states.size() && bytes < CHECKED_BYTES; containers++) {
+            ContainerState state = states.get(containers);
+            if (!state.isSealed() || !state.isLive()) continue;
+            for (int shard = 0; shard < state.layout().shards(); shard++) check(state, shard, readPages, findings);
+            shards += state.layout().shards();
+            if (readPages) bytes += state.layout().bytesOnDisk(state.length());
+        }
+        boolean last = containers == states.size() && containers < CHECKED_CONTAINERS;
+        return new Checked(containers, shards, findings, last ? OptionalLong.empty() : OptionalLong.of(states.get(containers - 1).id() + 1));
+    }
+
+    private void check(ContainerState state, int index, boolean readPages, List<String> findings) {
+        int node = state.layout().nodes().get(index);
+        ShardId shard = state.layout().shard(index);
+        String fault;
+        boolean reached = true;
+        try {
+            fault = faultOf(state, index, readPages);
+        } catch (IOException e) {
+            reached = false;
+            fault = "cannot be checked: " + e.getMessage();
+        }
+        // It may have been moved or deleted meanwhile.
+        if (fault == null || manager.find(state.id()).filter(now -> now.expects(node, shard)).isEmpty()) return;
+        findings.add("%s on node %d %s".formatted(shard.fileName(), node, fault));
+        if (reached) manager.suspect(List.of(shard));
+    }
+
+    private @Nullable String faultOf(ContainerState state, int index, boolean readPages) throws IOException {
+        Layout layout = state.layout();
+        Entry node = manager.topology().node(layout.nodes().get(index));
+        if (node == null || !node.isUp()) throw new IOException("the node is down");
+        long expected = layout.shardBytes(state.length());
+        long length = shop.nodes().get(node.number()).length(layout.shard(index));
+        if (Math.max(length, 0) < expected)
+            return length < 0 ? "is missing" : "has %d of its %d bytes".formatted(length, expected);
+        if (!readPages) return null;
+        ShardCheck pages = new ShardCheck(shop, layout, index, state.length());
+        for (boolean more = true; more; ) more = pages.step();
+        return pages.isSound() ? null : "has a page that is damaged or cannot be read";
     }
 
     /** Whether the container exists, is not retired, and is open or at least this long. */
     public boolean holds(long container, long length) {
-        throw unfinished();
-    }
-
-    private static StoreException unfinished() {
-        return new StoreException(Reason.UNAVAILABLE, "Cluster administration is not implemented");
+        return manager.find(container)
+                .filter(state -> state.isLive() && (!state.isSealed() || state.length() >= length))
+                .isPresent();
     }
 }

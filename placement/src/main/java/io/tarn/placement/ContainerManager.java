@@ -1,159 +1,278 @@
 package io.tarn.placement;
 
-import com.google.protobuf.ByteString;
-import io.tarn.cluster.Cursor;
-import io.tarn.cluster.Key;
-import io.tarn.cluster.ReplicatedDb;
-import io.tarn.cluster.View;
-import io.tarn.placement.stored.Command;
-import io.tarn.placement.stored.ContainerRecord;
-import io.tarn.placement.stored.LayoutRecord;
-import io.tarn.placement.stored.Totals;
-import io.tarn.ec.Scheme;
-import io.tarn.placement.stored.NodeRecord;
-import io.tarn.placement.stored.NodeReport;
-import io.tarn.placement.stored.TopologyRecord;
+import java.util.List;
+import java.util.Set;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Collection;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.function.LongSupplier;
+import java.util.concurrent.ConcurrentHashMap;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Optional;
-
-/** The durable record of where each container is. Changes return the container's state afterwards, if it has one. */
+import org.jspecify.annotations.Nullable;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Parser;
+import io.tarn.cluster.View;
+import io.tarn.cluster.ReplicatedDb;
+import io.tarn.cluster.Group;
+import io.tarn.cluster.Pacer;
+import io.tarn.cluster.net.Call;
+import io.tarn.cluster.net.Network;
+import io.tarn.ec.Scheme;
+import io.tarn.placement.stored.ContainerRecord;
+import io.tarn.placement.stored.Damage;
+import io.tarn.placement.stored.Totals;
+import io.tarn.placement.stored.NodeRecord;
+import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.NodeUsage;
+import io.tarn.placement.stored.Commands;
+import io.tarn.placement.stored.Command;
+import io.tarn.placement.stored.NodeReport;
+import io.tarn.placement.stored.Heartbeat;
+import io.tarn.placement.stored.HeartbeatReply;
+import io.tarn.placement.stored.TopologyRecord;
+import io.tarn.placement.stored.Order;
+import io.tarn.placement.stored.ContainerQuery;
+import io.tarn.placement.stored.ContainerPage;
+/** The durable record of where each container is, as any process sees it. */
 final class ContainerManager implements AutoCloseable {
-    private final ReplicatedDb db;
-    private volatile Topology topology = Topology.EMPTY;
+    private static final Call<Heartbeat, HeartbeatReply> HEARTBEAT =
+            new Call<>("manager.heartbeat", Heartbeat.parser(), HeartbeatReply.parser());
+    private static final Call<ContainerQuery, ContainerPage> LIST =
+            new Call<>("manager.list", ContainerQuery.parser(), ContainerPage.parser());
 
-    private ContainerManager(ReplicatedDb db) {
-        this.db = db;
+    /** Up to this many nodes, the topology is made afresh for every heartbeat. */
+    private static final int SMALL_CLUSTER = 32;
+
+    private record Published(Topology topology, long at) {}
+
+    private final ReplicatedDb db;
+    private final Network network;
+    private final Pacer pacer;
+    private final Pulse pulse;
+    private final long heartbeatNanos;
+    private final Set<Layout> damaged = ConcurrentHashMap.newKeySet();
+    private final Set<Long> toSeal = ConcurrentHashMap.newKeySet();
+    private volatile Published published = new Published(Topology.EMPTY, 0);
+    private volatile Topology topology = Topology.EMPTY;
+    private volatile boolean clientsElsewhere;
+
+    ContainerManager(Group group, HealingConfig config, Pacer pacer, LongSupplier clock) {
+        try {
+            db = ReplicatedDb.open(group, new ContainerRules());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+        this.network = group.network();
+        this.pacer = pacer;
+        this.pulse = new Pulse(config, group.peers().isEmpty(), clock);
+        this.heartbeatNanos = config.heartbeat().toNanos();
+        db.serveOnLeader(HEARTBEAT, this::answer);
+        db.serveOnLeader(LIST, query -> {
+            ContainerPage.Builder page = ContainerPage.newBuilder();
+            db.read(view -> Tables.containers(view, query.getNode(), query.getFirst(), query.getLimit()))
+                    .forEach(state -> page.addContainers(state.stored()));
+            return page.build();
+        });
     }
 
-    static ContainerManager open(Path dir) {
+    static ContainerManager open(Group group, HealingConfig config, Pacer pacer) {
+        return new ContainerManager(group, config, pacer, System::nanoTime);
+    }
+
+    void awaitReady() {
         try {
-            return new ContainerManager(ReplicatedDb.open(dir, new ContainerRules()));
+            db.awaitReady();
         } catch (IOException e) {
             throw new UncheckedIOException(e.getMessage(), e);
         }
     }
 
-    Optional<ContainerState> find(long container) {
-        return db.read(view -> ContainerRules.find(view, container));
+    ReplicatedDb db() {
+        return db;
     }
 
-    /** Records a node, and returns its number. A draft numbered 0 gets the one that its address and path had, if any. */
-    synchronized int register(NodeRecord draft) {
-        int number = draft.getNumber() == 0 ? topology.nodes().size() + 1 : draft.getNumber();
-        TopologyRecord.Builder nodes = topology.record().toBuilder();
-        if (topology.node(number) == null)
-            nodes.addNodesBuilder().setRecord(draft.toBuilder().setNumber(number));
-        topology = new Topology(nodes.build());
-        return number;
+    Network network() {
+        return network;
     }
 
-    /** Refreshes {@link #topology}, and returns the open containers that should be sealed. */
-    List<Long> heartbeat(List<NodeReport> nodes, Collection<Long> held) {
-        return List.of();
+    /** Means something only on the leader, like {@link #toSeal}. */
+    Pulse pulse() {
+        return pulse;
     }
 
-    Topology topology() {
-        return topology;
-    }
-
-    /** A read met a bad page on a node that answered. Never blocks. */
-    void reportDamage(Layout layout) {}
-
-    void place(Layout layout, @Nullable Scheme wanted, boolean chosen) {
-        place(layout, (wanted == null ? topology.defaultScheme() : wanted).data());
+    /** The open containers whose writers are asked to seal them. */
+    Set<Long> toSeal() {
+        return toSeal;
     }
 
     Optional<String> failure() {
         return db.failure().map(cause -> "The container manager's log has stopped: " + cause);
     }
 
+    Optional<ContainerState> find(long container) {
+        return db.read(view -> Tables.container(view, container));
+    }
+
     Totals totals() {
-        return db.read(ContainerRules::totals);
+        return db.read(Tables::totals);
     }
 
-    /** Up to {@code limit} containers in order of id, starting at {@code first}. */
-    List<ContainerState> from(long first, int limit) {
-        return db.read(view -> {
-            List<ContainerState> states = new ArrayList<>();
-            byte[] end = Key.afterPrefix(Key.in(ContainerRules.CONTAINERS).bytes());
-            try (Cursor rows = view.scan(ContainerRules.key(ContainerRules.CONTAINERS, first), end)) {
-                for (; rows.valid() && states.size() < limit; rows.next()) {
-                    states.add(new ContainerState(View.parse(rows.value(), ContainerRecord.parser())));
-                }
-            }
-            return states;
-        });
+    /** As {@link Tables#containers}, in one round trip. */
+    List<ContainerState> list(int node, long first, int limit) {
+        var query = ContainerQuery.newBuilder().setNode(node).setFirst(first).setLimit(limit);
+        return db.callLeader(LIST, query.build()).getContainersList().stream()
+                .map(ContainerState::new)
+                .toList();
     }
 
-    /** The containers that await re-encoding or deletion. */
-    List<ContainerState> unfinished() {
-        return db.read(view -> {
-            List<ContainerState> states = new ArrayList<>();
-            try (Cursor rows = view.scanPrefix(Key.in(ContainerRules.UNFINISHED).bytes())) {
-                for (; rows.valid(); rows.next())
-                    states.add(ContainerRules.find(view, Key.numberAt(rows.key(), 1))
-                            .orElseThrow());
-            }
-            return states;
-        });
+    /** Records a node, and returns its number. A draft numbered 0 gets the one that its address and path had, if any. */
+    int register(NodeRecord draft) {
+        if (draft.getNumber() != 0) {
+            NodeRecord known = db.read(view -> Tables.node(view, draft.getNumber()));
+            if (known.getService() != Service.FORGOTTEN
+                    && known.toBuilder().clearService().build().equals(draft)) return draft.getNumber();
+        }
+        return submit(Command.newBuilder().setRegister(draft), NodeRecord.parser()).getNumber();
     }
 
-    void place(Layout layout, int wantedData) {
-        submit(about(layout.container())
-                .setPlace(Command.Place.newBuilder()
-                        .setLayout(ContainerState.record(layout))
-                        .setWantedData(wantedData)));
+    /** Refreshes {@link #topology}, and returns the open containers that should be sealed. */
+    List<Long> heartbeat(List<NodeReport> nodes, Collection<Long> held) {
+        HeartbeatReply reply = db.callLeader(
+                HEARTBEAT,
+                Heartbeat.newBuilder()
+                        .setAddress(network.self())
+                        .addAllNodes(nodes)
+                        .addAllHeld(held)
+                        .setTopologyVersion(topology.record().getVersion())
+                        .setClientsSeen(pacer.takeClientsSeen())
+                        .build());
+        if (reply.hasTopology()) topology = new Topology(reply.getTopology());
+        clientsElsewhere = reply.getClientsSeen();
+        return reply.getToSealList();
+    }
+
+    private HeartbeatReply answer(Heartbeat beat) {
+        var reply = HeartbeatReply.newBuilder().setClientsSeen(pulse.hear(beat)).addAllToSeal(toSeal);
+        Published latest = published;
+        boolean small = latest.topology.nodes().size() <= SMALL_CLUSTER;
+        if (small || pulse.now() - latest.at > heartbeatNanos) {
+            latest = new Published(db.read(pulse::topology), pulse.now());
+            published = latest;
+        }
+        TopologyRecord nodes = latest.topology.record();
+        if (small || nodes.getVersion() != beat.getTopologyVersion()) reply.setTopology(nodes);
+        return reply.build();
+    }
+
+    /** As of the last heartbeat. */
+    Topology topology() {
+        return topology;
+    }
+
+    boolean hasClientsElsewhere() {
+        return clientsElsewhere;
+    }
+
+    /** A read met a bad page on a node that answered. Never blocks: see {@link #sendDamageReports}. */
+    void reportDamage(Layout layout) {
+        damaged.add(layout);
+    }
+
+    void sendDamageReports() {
+        List<Layout> layouts = List.copyOf(damaged);
+        layouts.forEach(damaged::remove);
+        submit(layouts.stream()
+                .map(layout -> about(layout.container())
+                        .setSuspect(Command.Suspect.newBuilder().setGeneration(layout.generation())))
+                .toList());
+    }
+
+    /** Records that these shard files are missing, short or unsound. */
+    void suspect(List<ShardId> shards) {
+        submit(shards.stream()
+                .map(shard -> about(shard.container())
+                        .setSuspect(Command.Suspect.newBuilder()
+                                .setGeneration(shard.generation())
+                                .setShard(shard.index())))
+                .toList());
+    }
+
+    /**
+     * @param wanted the scheme to re-encode to, or null to follow the cluster's size
+     * @param chosen whether a bucket asked for it
+     */
+    void place(Layout layout, @Nullable Scheme wanted, boolean chosen) {
+        var record = ContainerRecord.newBuilder().setLayout(ContainerState.record(layout));
+        if (wanted != null) record.setWanted(ContainerState.record(wanted)).setChosen(chosen);
+        change(about(layout.container()).setPlace(record));
     }
 
     Optional<ContainerState> seal(long container, long length) {
-        return submit(about(container).setSealAtLength(length));
+        return change(about(container).setSealAtLength(length));
     }
 
-    Optional<ContainerState> retire(long container) {
-        return submit(about(container).setRetire(true));
+    void retire(long container) {
+        change(about(container).setRetire(true));
     }
 
-    /** Names a layout's files before they are written. False if the container no longer wants it. */
-    boolean stage(Layout layout) {
-        LayoutRecord record = ContainerState.record(layout);
-        return submit(about(layout.container()).setStage(record))
-                .filter(state -> state.stored().getStaged().equals(record))
-                .isPresent();
+    /** Names the order's new files before they are written. Throws {@code CONFLICT} if the order is out of date. */
+    Layout stage(Order order) {
+        return Objects.requireNonNull(change(staging(order)).orElseThrow().staged());
     }
 
-    /** Makes the staged layout the one that readers use, and discards the old one. */
-    void switchTo(Layout layout) {
-        submit(about(layout.container()).setSwitchToGeneration(layout.generation()));
+    static Command.Builder staging(Order order) {
+        ContainerState state = new ContainerState(order.getContainer());
+        return about(state.id())
+                .setStage(Command.Stage.newBuilder()
+                        .setExpectedGeneration(state.layout().generation())
+                        .setLayout(order.getTarget())
+                        .setFreshShards(order.getFreshShards()));
     }
 
-    Optional<ContainerState> discardStaged(long container) {
-        return submit(about(container).setDiscardStaged(true));
+    /**
+     * Ends a job, and switches to its layout if that is whole and still the staged one.
+     *
+     * @param damage what is left, if the job found out
+     */
+    static Command.Builder finishing(ContainerState from, Layout written, boolean whole, @Nullable Damage damage) {
+        var finish = Command.Finish.newBuilder()
+                .setExpectedGeneration(from.layout().generation())
+                .setLayout(ContainerState.record(written))
+                .setWhole(whole);
+        if (damage != null) finish.setDamage(damage);
+        return about(from.id()).setFinish(finish);
     }
 
-    /** Discards every layout of a retired container. */
-    void drop(long container) {
-        submit(about(container).setDrop(true));
+    /** @param at the next container to read, or nothing at the end of a pass */
+    NodeUsage scrubbed(int node, OptionalLong at) {
+        var progress = Command.Scrubbed.newBuilder().setNode(node);
+        at.ifPresent(progress::setAt);
+        return submit(Command.newBuilder().setScrubbed(progress), NodeUsage.parser());
     }
 
-    /** Records that a discarded layout's files are gone. */
-    void forget(Layout layout) {
-        submit(about(layout.container()).setForgetGeneration(layout.generation()));
-    }
-
-    private static Command.Builder about(long container) {
+    static Command.Builder about(long container) {
         return Command.newBuilder().setContainer(container);
     }
 
-    private Optional<ContainerState> submit(Command.Builder command) {
-        ByteString record = db.submit(command.build().toByteString());
-        if (record.isEmpty()) return Optional.empty();
-        return Optional.of(new ContainerState(View.parse(record.toByteArray(), ContainerRecord.parser())));
+    /** Returns the container's state afterwards, if it has one. */
+    Optional<ContainerState> change(Command.Builder command) {
+        return Optional.of(submit(command, ContainerRecord.parser()))
+                .filter(ContainerRecord::hasLayout)
+                .map(ContainerState::new);
+    }
+
+    private <T> T submit(Command.Builder command, Parser<T> result) {
+        return View.parse(submit(List.of(command)).toByteArray(), result);
+    }
+
+    /** Applies all or none. */
+    ByteString submit(List<Command.Builder> commands) {
+        if (commands.isEmpty()) return ByteString.EMPTY;
+        Commands.Builder batch = Commands.newBuilder();
+        commands.forEach(batch::addCommands);
+        return db.submit(batch.build().toByteString());
     }
 
     @Override

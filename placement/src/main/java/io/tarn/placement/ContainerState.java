@@ -1,32 +1,31 @@
 package io.tarn.placement;
 
-import io.tarn.ec.Scheme;
-import io.tarn.placement.stored.ContainerRecord;
-import io.tarn.placement.stored.LayoutRecord;
-import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-
+import io.tarn.ec.Scheme;
+import io.tarn.placement.stored.LayoutRecord;
+import io.tarn.placement.stored.SchemeRecord;
+import io.tarn.placement.stored.ContainerRecord;
+import io.tarn.placement.stored.Damage;
 /** What the container manager knows about one container. */
 record ContainerState(ContainerRecord stored) {
     long id() {
         return stored.getId();
     }
 
-    /** What readers use, or null once the container has been dropped. */
-    @Nullable
+    /** What readers use. */
     Layout layout() {
-        return stored.hasLayout() ? layout(stored.getLayout()) : null;
+        return layout(id(), stored.getLayout());
     }
 
     @Nullable
     Layout staged() {
-        return stored.hasStaged() ? layout(stored.getStaged()) : null;
+        return stored.hasStaged() ? layout(id(), stored.getStaged()) : null;
     }
 
     /** Whether the layout that readers use, or the one being written, has this shard on this node. */
     boolean expects(int node, ShardId shard) {
-        return Stream.concat(Stream.ofNullable(layout()), Stream.ofNullable(staged()))
+        return Stream.concat(Stream.of(layout()), Stream.ofNullable(staged()))
                 .anyMatch(layout -> shard.index() < layout.shards()
                         && layout.nodes().get(shard.index()) == node
                         && layout.shard(shard.index()).equals(shard));
@@ -35,17 +34,18 @@ record ContainerState(ContainerRecord stored) {
     /** The scheme that the bucket asked for, if it did. */
     @Nullable
     Scheme chosenScheme() {
-        return null;
+        return stored.getChosen() ? scheme(stored.getWanted()) : null;
     }
 
-    List<Layout> discarded() {
-        return stored.getDiscardedList().stream().map(this::layout).toList();
+    Scheme wantedScheme(Topology topology) {
+        return stored.hasWanted() ? scheme(stored.getWanted()) : topology.defaultScheme();
     }
 
     boolean isSealed() {
         return stored.hasLength();
     }
 
+    /** Zero until the container is sealed. */
     long length() {
         return stored.getLength();
     }
@@ -54,37 +54,35 @@ record ContainerState(ContainerRecord stored) {
         return !stored.getRetired();
     }
 
-    boolean awaitsReencoding() {
-        return isLive() && length() > 0 && stored.getLayout().getData() < stored.getWantedData();
+    Damage damage() {
+        return stored.getDamage();
     }
 
-    boolean awaitsDrop() {
-        return !isLive() && stored.hasLayout();
+    boolean isDamaged() {
+        return damage().getShards() != 0 || damage().getAnywhere();
     }
 
-    boolean hasSpareFiles() {
-        return stored.hasStaged() || stored.getDiscardedCount() > 0;
-    }
-
-    /** Counts nothing until the container is sealed, nor a staged layout until it is whole. */
-    long bytesOnDisk() {
-        return Stream.concat(Stream.ofNullable(layout()), discarded().stream())
-                .mapToLong(layout -> layout.bytesOnDisk(length()))
-                .sum();
-    }
-
-    private Layout layout(LayoutRecord layout) {
+    static Layout layout(long container, LayoutRecord layout) {
         Scheme scheme = new Scheme(layout.getData(), layout.getParity());
-        return new Layout(id(), layout.getGeneration(), scheme, layout.getCellPages(), layout.getNodesList());
+        return new Layout(
+                container, layout.getGenerationsList(), scheme, layout.getCellPages(), layout.getNodesList());
     }
 
     static LayoutRecord record(Layout layout) {
         return LayoutRecord.newBuilder()
-                .setGeneration(layout.generation())
+                .addAllGenerations(layout.generations())
                 .setData(layout.scheme().data())
                 .setParity(layout.scheme().parity())
                 .setCellPages(layout.cellPages())
                 .addAllNodes(layout.nodes())
                 .build();
+    }
+
+    static Scheme scheme(SchemeRecord scheme) {
+        return new Scheme(scheme.getData(), scheme.getParity());
+    }
+
+    static SchemeRecord record(Scheme scheme) {
+        return SchemeRecord.newBuilder().setData(scheme.data()).setParity(scheme.parity()).build();
     }
 }

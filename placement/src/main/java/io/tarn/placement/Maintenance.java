@@ -1,228 +1,186 @@
 package io.tarn.placement;
 
-import io.tarn.cluster.Pacer;
-import io.tarn.cluster.StoreException;
-import io.tarn.placement.Agenda.Chore;
-import io.tarn.placement.Agenda.Task;
+import java.util.List;
+import java.util.Map;
+import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.function.Consumer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
+import io.tarn.cluster.Pacer;
+import io.tarn.placement.stored.Overview;
+import io.tarn.placement.Topology.Entry;
 /**
- * Deletes, repairs and re-encodes containers, one job at a time and a slice per call, on the caller's thread. As jobs
- * never overlap, nothing is deleted under one, and a staged layout met between jobs is always a leftover.
- *
- * <p>The agenda is in memory. After a restart, deletion and re-encoding are found again in the manager's index of
- * unfinished containers, and damage by the {@link Audit} and by reads.
+ * A process's part in keeping containers as they should be: it carries out orders, looks for damage on its own nodes,
+ * and plans for the whole cluster while it leads the container manager. The caller drives {@link #step} and
+ * {@link #audit}.
  */
 final class Maintenance implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
 
-    private record Running(Task task, Job job) {}
+    /** For a whole container at the pace that a busy cluster allows. A process that is down is given up sooner. */
+    private static final Duration LONGEST_JOB = Duration.ofMinutes(30);
+
+    private static final Duration LONGEST_WAIT = Duration.ofMillis(200);
 
     private final PlacementConfig config;
     private final Workshop shop;
     private final ContainerManager manager;
     private final OpenContainers open;
     private final Holds holds;
-    private final Pacer pacer;
-    private final Agenda agenda;
-    private final Damage damage;
-    private final Audit audit;
+    private final Runnable beat;
+    private final Worker worker;
 
-    private volatile @Nullable Running running;
+    /** Its monitor guards the scrubbers and {@link #inspectedAt}. */
+    private final Map<Integer, Scrubber> scrubbers = new HashMap<>();
+
+    private long inspectedAt = System.nanoTime();
+    private @Nullable Planner planner;
     private volatile boolean closed;
 
-    Maintenance(
-            PlacementConfig config,
-            Workshop shop,
-            OpenContainers open,
-            Holds holds,
-            Pacer pacer,
-            Agenda agenda,
-            Damage damage) {
+    /** @param beat inspects this process's nodes and sends a heartbeat */
+    Maintenance(PlacementConfig config, Workshop shop, OpenContainers open, Holds holds, Pacer pacer, Runnable beat) {
         this.config = config;
         this.shop = shop;
         this.manager = shop.manager();
         this.open = open;
         this.holds = holds;
-        this.pacer = pacer;
-        this.agenda = agenda;
-        this.damage = damage;
-        this.audit = new Audit(manager, shop.nodes(), damage);
+        this.beat = beat;
+        this.worker = new Worker(shop, pacer);
+        manager.network().serve(Worker.ORDER, worker::carryOut);
+        ClusterAdmin.serve(manager, () -> planner().overview());
     }
 
     void start() {
-        audit.start();
-        manager.unfinished().forEach(this::schedule);
+        // A new node is marked as wiped until it is seen to have no shards, which is best done before it gets any.
+        forEachScrubber(Scrubber::inspect);
     }
 
     void sealed(long container, long length) {
         open.ended(container);
         manager.seal(container, length).ifPresent(state -> {
             Layout layout = state.layout();
-            if (layout == null) return;
-            try {
-                Nodes.await(shop.nodes()
-                        .onEachShard(
-                                layout,
-                                shard ->
-                                        node -> node.truncate(layout.shard(shard), layout.shardBytes(state.length()))));
-            } catch (StoreException _) {
-                damage.suspect(container);
+            List<CompletableFuture<Void>> here = new ArrayList<>();
+            for (int index = 0; index < layout.shards(); index++) {
+                ShardId shard = layout.shard(index);
+                int number = layout.nodes().get(index);
+                Entry entry = manager.topology().node(number);
+                if (entry == null || !entry.isUp()) continue;
+                var cut = shop.nodes().onDisk(number, node -> node.truncate(shard, layout.shardBytes(state.length())));
+                if (shop.nodes().local().contains(number)) here.add(cut);
             }
-            schedule(state);
+            // A file that stays too long does no harm, and its node's audit cuts it later.
+            here.forEach(cut -> cut.exceptionally(_ -> null).join());
         });
     }
 
     void retired(long container) {
         open.ended(container);
-        manager.retire(container).ifPresent(this::schedule);
+        manager.retire(container);
     }
 
-    private void schedule(ContainerState state) {
-        if (state.hasSpareFiles()) agenda.add(new Task(Chore.SWEEP, state.id()), config.grace());
-        if (state.awaitsDrop()) agenda.add(new Task(Chore.DROP, state.id()), config.grace());
-        if (state.awaitsReencoding()) agenda.add(new Task(Chore.REENCODE, state.id()), config.idleSeal());
-    }
-
-    synchronized boolean step() {
+    /** Returns false if nothing is due or under way. */
+    boolean step() {
         if (closed) return false;
-        if (shop.nodes().takeTrouble() && audit.inspectNodes()) scan();
-        Running current = running;
-        Task task = current == null ? agenda.takeDue() : current.task;
-        if (task == null) {
-            if (awaitingRepair() == 0) audit.repairsDone();
-            return false;
+        manager.sendDamageReports();
+        boolean scrubbed = lookForDamage();
+        if (!manager.db().leads()) {
+            stepDown();
+            return scrubbed;
         }
-        pacer.run(() -> advance(task));
-        return true;
+        Planner leading = planner();
+        Planner.Progress progress = leading.step();
+        if (progress == Planner.Progress.WAITING && !scrubbed) leading.await(LONGEST_WAIT);
+        return scrubbed || progress != Planner.Progress.IDLE;
     }
 
-    private void advance(Task task) {
-        try {
-            ContainerState state = manager.find(task.container()).orElse(null);
-            Running current = running;
-            if (current == null) {
-                if (state != null) begin(task, state);
-            } else if (state == null || !state.isLive() || !current.job.step()) {
-                endJob();
+    private boolean lookForDamage() {
+        synchronized (scrubbers) {
+            if (System.nanoTime() - inspectedAt > config.healing().heartbeat().toNanos()) {
+                inspectedAt = System.nanoTime();
+                forEachScrubber(Scrubber::inspect);
             }
-        } catch (RuntimeException e) {
-            if (e instanceof StoreException)
-                LOG.warn("{} of container {} is put off: {}", task.chore(), task.container(), e.getMessage());
-            else LOG.error("{} of container {} failed", task.chore(), task.container(), e);
-            agenda.postpone(task);
-            endJob();
+            return worker.paced(this::scrub);
         }
     }
 
-    private void begin(Task task, ContainerState state) {
-        // Before files are changed, a lost folder must be made ready, and somebody else's put out of reach.
-        if (audit.inspectNodes()) shop.nodes().noteTrouble();
-        switch (task.chore()) {
-            case SWEEP -> sweep(state);
-            case DROP -> drop(task);
-            case REPAIR -> beginRepair(task, state);
-            case REENCODE -> beginReencoding(task, state);
-        }
-    }
-
-    private void sweep(ContainerState state) {
-        ContainerState latest =
-                state.stored().hasStaged() ? manager.discardStaged(state.id()).orElse(state) : state;
-        shop.reader().forget(state.id());
-        StoreException failure = null;
-        for (Layout layout : latest.discarded()) {
-            try {
-                Nodes.await(shop.nodes().deleteFiles(layout));
-                manager.forget(layout);
-            } catch (StoreException e) {
-                failure = e;
-            }
-        }
-        if (failure != null) throw failure;
-    }
-
-    private void drop(Task task) {
-        long container = task.container();
-        boolean dropped = holds.runUnlessHeld(container, () -> {
-            manager.drop(container);
-            shop.reader().forget(container);
+    private boolean scrub() {
+        AtomicBoolean any = new AtomicBoolean();
+        forEachScrubber(scrubber -> {
+            if (!scrubber.isScrubDue()) return;
+            any.set(true);
+            scrubber.scrub();
         });
-        if (dropped) {
-            damage.clear(container);
-            agenda.add(new Task(Chore.SWEEP, container), Duration.ZERO);
-        } else {
-            agenda.park(task, () -> !holds.isHeld(container));
+        return any.get();
+    }
+
+    private void forEachScrubber(Consumer<Scrubber> action) {
+        synchronized (scrubbers) {
+            for (int number : shop.nodes().local()) {
+                Entry node = manager.topology().node(number);
+                if (closed || node == null || !node.isUp()) continue;
+                action.accept(scrubbers.computeIfAbsent(number, _ -> new Scrubber(shop, node, config.healing().scrubEvery())));
+            }
         }
     }
 
-    private void beginRepair(Task task, ContainerState state) {
-        long container = task.container();
-        Layout layout = state.layout();
-        if (layout == null || !state.isLive()) return;
-        if (!state.isSealed()) {
-            open.stop(container);
-            agenda.park(
-                    task,
-                    () -> manager.find(container)
-                            .map(now -> now.isSealed() || !now.isLive())
-                            .orElse(true));
-            return;
+    private synchronized Planner planner() {
+        if (planner == null) {
+            planner = new Planner(
+                    config,
+                    manager,
+                    (address, order) -> manager.network().send(address, Worker.ORDER, order, LONGEST_JOB),
+                    new LocalReaders());
         }
-        running = new Running(
-                task,
-                new Repair(
-                        shop,
-                        layout,
-                        state.length(),
-                        (pages, lostRows) -> damage.repaired(container, pages, lostRows)));
+        return planner;
     }
 
-    private void beginReencoding(Task task, ContainerState state) {
-        if (!state.awaitsReencoding()) return;
-        if (damage.isBeyondRepair(state.id())) {
-            agenda.postpone(task);
-            return;
-        }
-        Runnable sweepLater = () -> agenda.add(new Task(Chore.SWEEP, state.id()), config.grace());
-        running = new Running(task, new Reencoding(shop, state, sweepLater));
+    private synchronized void stepDown() {
+        if (planner != null) manager.pulse().forget();
+        planner = null;
     }
 
-    private void endJob() {
-        Running ended = running;
-        running = null;
-        try {
-            if (ended != null) ended.job.close();
-        } catch (StoreException e) {
-            LOG.warn("Some unused files are left for later: {}", e.getMessage());
+    private final class LocalReaders implements Reaper.Readers {
+        @Override
+        public boolean isHeld(long container) {
+            return holds.isHeld(container);
+        }
+
+        @Override
+        public boolean runUnlessHeld(long container, Runnable drop) {
+            return holds.runUnlessHeld(container, () -> {
+                drop.run();
+                shop.reader().forget(container);
+            });
         }
     }
 
-    synchronized void audit() {
+    void audit() {
         if (closed) return;
-        audit.readmitNodes();
-        scan();
-        agenda.retryPostponed(task -> task.chore() != Chore.REPAIR || !audit.isPutOff(task.container()));
+        beat.run();
+        forEachScrubber(Scrubber::audit);
+        if (manager.db().leads()) planner().retry();
     }
 
-    private void scan() {
-        Audit.Scan scan = audit.scan();
-        while (!closed && !scan.isDone()) pacer.run(scan::step);
+    boolean isDamaged(long container) {
+        manager.sendDamageReports();
+        return manager.find(container).filter(ContainerState::isDamaged).isPresent();
     }
 
-    long awaitingRepair() {
-        Running current = running;
-        return agenda.count(Chore.REPAIR) + (current != null && current.task.chore() == Chore.REPAIR ? 1 : 0);
+    Stats stats(long openBytes) {
+        Overview overview = ClusterAdmin.overview(manager);
+        return new Stats(
+                overview.getTotals().getContainers(),
+                overview.getAwaitingReencoding(),
+                overview.getAwaitingRepair(),
+                overview.getBeyondRepair(),
+                overview.getTotals().getSealedBytesOnDisk() + openBytes);
     }
 
     @Override
     public void close() {
         closed = true;
-        synchronized (this) {
-            endJob();
-        }
+        worker.close();
     }
 }

@@ -30,6 +30,10 @@ final class Placer {
     private final int unitLimit;
     private final List<Entry> taken = new ArrayList<>();
 
+    Placer(Topology topology, Scheme scheme) {
+        this(topology, scheme, ThreadLocalRandom.current());
+    }
+
     Placer(Topology topology, Scheme scheme, RandomGenerator random) {
         this.topology = topology;
         this.scheme = scheme;
@@ -39,25 +43,26 @@ final class Placer {
 
     /** With too few nodes, takes fewer data shards and the same parity. Throws {@code UNAVAILABLE} below one. */
     static Choice choose(Topology topology, Scheme wanted, IntPredicate usable) {
-        return new Placer(topology, wanted, ThreadLocalRandom.current()).fill(usable);
-    }
-
-    Choice fill(IntPredicate usable) {
-        while (taken.size() < scheme.shards()) {
-            if (add(usable, scheme.shards()) == null) break;
-        }
-        if (taken.size() <= scheme.parity()) {
+        Placer placer = new Placer(topology, wanted);
+        List<Integer> nodes = placer.fill(usable);
+        if (nodes.size() <= wanted.parity()) {
             throw new StoreException(
                     Reason.UNAVAILABLE,
                     "Writes need %d working storage %s, but there are %d"
                             .formatted(
-                                    Math.ceilDiv(scheme.parity() + 1, unitLimit),
+                                    Math.ceilDiv(wanted.parity() + 1, placer.unitLimit),
                                     topology.unitName(),
-                                    taken.stream().map(topology::unit).distinct().count()));
+                                    placer.taken.stream().map(topology::unit).distinct().count()));
         }
-        return new Choice(
-                new Scheme(taken.size() - scheme.parity(), scheme.parity()),
-                taken.stream().map(Entry::number).toList());
+        return new Choice(new Scheme(nodes.size() - wanted.parity(), wanted.parity()), nodes);
+    }
+
+    /** Chooses nodes for as many of the scheme's shards as it can. */
+    List<Integer> fill(IntPredicate usable) {
+        while (taken.size() < scheme.shards()) {
+            if (add(usable, anyRack()) == null) break;
+        }
+        return taken.stream().map(Entry::number).toList();
     }
 
     /** Counts a shard that stays where it is. */
@@ -75,7 +80,11 @@ final class Placer {
         return Math.max(scheme.parity(), evenOverRacks());
     }
 
-    private int evenOverRacks() {
+    int anyRack() {
+        return scheme.shards();
+    }
+
+    int evenOverRacks() {
         return Math.ceilDiv(scheme.shards(), Math.max(1, topology.writableRacks()));
     }
 
@@ -96,10 +105,9 @@ final class Placer {
     }
 
     private @Nullable Entry draw(IntPredicate usable, int inRack, int onDisk) {
-        Predicate<Entry> fits = node -> !isCrowded(node, inRack)
+        Predicate<Entry> fits = node -> usable.test(node.number()) && !isCrowded(node, inRack)
                 && sharing(node, Entry::disk) < onDisk
-                && sharing(node, Entry::number) == 0
-                && usable.test(node.number());
+                && sharing(node, Entry::number) == 0;
         // Folders that share their space have nothing to balance.
         if (topology.isOneDisk() || topology.writable().isEmpty())
             return topology.writable().stream().filter(fits).findFirst().orElse(null);

@@ -45,6 +45,15 @@ final class Topology {
             return status.getLiveness() == Liveness.UP;
         }
 
+        /** Whether its shards are to be rebuilt elsewhere. */
+        boolean isLost() {
+            return isMember() ? isOverdue() && status.getLiveness() == Liveness.DEAD : !isUp();
+        }
+
+        boolean isOverdue() {
+            return !isUp() && status.getLiveness() != Liveness.DOWN && record().getService() != Service.MAINTENANCE;
+        }
+
         boolean isMember() {
             return record().getService() != Service.DRAINING;
         }
@@ -149,6 +158,22 @@ final class Topology {
     int mostShardsInUnit(Scheme scheme) {
         int even = Math.ceilDiv(scheme.shards(), Math.max(units, 1));
         return scheme.parity() == 0 ? even : Math.min(even, scheme.parity());
+    }
+
+    /** The most data shards, up to the scheme's, that fit with its parity on the members that are not lost. */
+    int fittingData(Scheme scheme) {
+        Map<Integer, Integer> shards = new HashMap<>();
+        for (Entry node : nodes) {
+            if (node.isMember() && !node.isLost()) shards.merge(unit(node), 1, Integer::sum);
+        }
+        int limit = mostShardsInUnit(scheme);
+        int room = shards.values().stream().mapToInt(count -> Math.min(count, limit)).sum();
+        return Math.min(scheme.data(), room - scheme.parity());
+    }
+
+    /** Whether the leader has heard from every node, or has waited long enough to call it down. */
+    boolean isSettled() {
+        return nodes.stream().allMatch(node -> !node.isUp() || node.status.hasReport());
     }
 
     Scheme defaultScheme() {

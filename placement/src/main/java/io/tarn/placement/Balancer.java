@@ -1,0 +1,123 @@
+package io.tarn.placement;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Comparator;
+import java.util.Objects;
+import io.tarn.placement.stored.Order;
+import io.tarn.placement.Topology.Entry;
+/**
+ * Moves shards from nodes that hold more than their share to those that hold less, where a share is in proportion to
+ * capacity. Each move brings its two nodes closer together, so the moves come to an end.
+ */
+final class Balancer {
+    private static final double TOLERANCE = 0.02;
+    private static final int SOURCES_A_STEP = 64;
+    private static final int CONTAINERS_A_SOURCE = 16;
+
+    private final ContainerManager manager;
+    private final Crew crew;
+    private final Agenda agenda;
+    private final long containerBytes;
+
+    /** Where each node's containers are next looked at. A node that has been gone through is left until a reset. */
+    private final Map<Integer, Long> cursors = new HashMap<>();
+
+    private final Set<Integer> exhausted = new HashSet<>();
+
+    Balancer(ContainerManager manager, Crew crew, Agenda agenda, long containerBytes) {
+        this.manager = manager;
+        this.crew = crew;
+        this.agenda = agenda;
+        this.containerBytes = containerBytes;
+    }
+
+    void reset() {
+        exhausted.clear();
+    }
+
+    /** Returns whether there is more to look at. */
+    boolean step(Topology topology, Remedies remedies) {
+        if (topology.isOneDisk()) return false;
+        Scales scales = new Scales(topology);
+        List<Entry> nodes = topology.writable();
+        boolean anyShort = nodes.stream().anyMatch(node -> scales.excess(node) < 0 && scales.isOff(node));
+        List<Entry> sources = nodes.stream()
+                .filter(node -> scales.excess(node) > 0 && (anyShort || scales.isOff(node)))
+                .filter(node -> !exhausted.contains(node.number()))
+                .sorted(Comparator.comparingLong(scales::excess).reversed())
+                .limit(SOURCES_A_STEP)
+                .toList();
+        boolean moved = false;
+        for (Entry source : sources) moved |= relieve(source, topology, scales, remedies);
+        return moved;
+    }
+
+    /** Returns whether it got any further through the node's containers. */
+    private boolean relieve(Entry source, Topology topology, Scales scales, Remedies remedies) {
+        int from = source.number();
+        long first = cursors.getOrDefault(from, 0L);
+        List<ContainerState> states =
+                manager.db().read(view -> Tables.containers(view, from, first, CONTAINERS_A_SOURCE));
+        if (states.isEmpty()) {
+            cursors.remove(from);
+            exhausted.add(from);
+        }
+        for (ContainerState state : states) {
+            long bytes = state.layout().shardBytes(state.length());
+            boolean movable = bytes > 0 && state.isLive() && !agenda.isAiling(state.id()) && !crew.isAtWorkOn(state.id());
+            Order order = !movable ? null : remedies.shift(state, from, to -> scales.helps(source, Objects.requireNonNull(topology.node(to)), bytes));
+            if (order != null) {
+                if (!crew.assign(order, topology)) return cursors.getOrDefault(from, 0L) != first;
+                scales.count(order);
+            }
+            cursors.put(from, state.id() + 1);
+            if (order != null) break;
+        }
+        return true;
+    }
+
+    /** Each node's load against its share, with the moves under way counted as done. */
+    private final class Scales {
+        private final Map<Integer, Long> moving = new HashMap<>();
+        private final Topology topology;
+        private final double fill;
+
+        Scales(Topology topology) {
+            this.topology = topology;
+            fill = topology.writable().stream().mapToDouble(Entry::storedBytes).sum()
+                    / topology.writable().stream().mapToDouble(this::capacity).sum();
+            crew.jobs().forEach(this::count);
+        }
+
+        void count(Order order) {
+            ContainerState state = new ContainerState(order.getContainer());
+            Layout target = ContainerState.layout(state.id(), order.getTarget());
+            for (int node : state.layout().nodes())
+                moving.merge(node, -state.layout().shardBytes(state.length()), Long::sum);
+            for (int node : target.nodes()) moving.merge(node, target.shardBytes(state.length()), Long::sum);
+        }
+
+        private double capacity(Entry node) {
+            return node.storedBytes() + topology.weight(node);
+        }
+
+        long excess(Entry node) {
+            return node.storedBytes() + moving.getOrDefault(node.number(), 0L) - (long) (fill * capacity(node));
+        }
+
+        boolean isOff(Entry node) {
+            return Math.abs(excess(node)) > Math.max(containerBytes, TOLERANCE * fill * capacity(node));
+        }
+
+        boolean helps(Entry from, Entry to, long bytes) {
+            return excess(to) < 0
+                    && (isOff(from) || isOff(to))
+                    && excess(from) - excess(to) > bytes
+                    && from.disk() != to.disk();
+        }
+    }
+}

@@ -1,0 +1,119 @@
+package io.tarn.placement;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.stream.Collectors;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.time.Duration;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.placement.stored.Garbage;
+import io.tarn.placement.stored.Order;
+import io.tarn.placement.Topology.Entry;
+/** The orders that storage processes are carrying out. Only the planner's thread calls it, but for {@link #await}. */
+final class Crew {
+    /** Enough to keep a process's disks and its share of the network busy while some jobs wait for replies. */
+    static final int JOBS_PER_PROCESS = 4;
+
+    interface Courier {
+        CompletableFuture<?> send(String address, Order order);
+    }
+
+    record Sent(String address, Order order, CompletableFuture<?> outcome) {}
+
+    private final Courier courier;
+    private final Map<Long, Sent> jobs = new HashMap<>();
+    private final Map<Integer, Sent> sweeps = new HashMap<>();
+    private final Map<String, Integer> load = new HashMap<>();
+    private final Semaphore news = new Semaphore(0);
+
+    Crew(Courier courier) {
+        this.courier = courier;
+    }
+
+    /** Gives the order to the least busy of the processes that it writes to. False if they have enough to do. */
+    boolean assign(Order order, Topology topology) {
+        int written = order.getFreshShards() | order.getContainer().getDamage().getShards();
+        int all = (1 << order.getTarget().getNodesCount()) - 1;
+        List<String> hosts = hosts(order, written & all, topology);
+        String address = Collections.min(
+                hosts.isEmpty() ? hosts(order, all, topology) : hosts,
+                Comparator.comparing(host -> load.getOrDefault(host, 0)));
+        if (load.getOrDefault(address, 0) >= JOBS_PER_PROCESS) return false;
+        load.merge(address, 1, Integer::sum);
+        jobs.put(order.getContainer().getId(), send(address, order));
+        return true;
+    }
+
+    private static List<String> hosts(Order order, int shards, Topology topology) {
+        List<String> hosts = new ArrayList<>();
+        for (int shard : Shards.in(shards)) {
+            Entry node = topology.node(order.getTarget().getNodes(shard));
+            if (node != null && node.isUp()) hosts.add(node.address());
+        }
+        return hosts;
+    }
+
+    void sweep(Entry node, List<Garbage> files) {
+        sweeps.put(node.number(), send(node.address(), Order.newBuilder().addAllGarbage(files).build()));
+    }
+
+    private Sent send(String address, Order order) {
+        CompletableFuture<?> outcome = courier.send(address, order);
+        var _ = outcome.whenComplete((_, _) -> news.release());
+        return new Sent(address, order, outcome);
+    }
+
+    /** Returns the orders that are over. One whose process is down has failed, whatever it may yet do. */
+    List<Sent> collect(Topology topology) {
+        news.drainPermits();
+        Set<String> up = topology.nodes().stream().filter(Entry::isUp).map(Entry::address).collect(Collectors.toSet());
+        List<Sent> over = new ArrayList<>();
+        for (Collection<Sent> orders : List.of(jobs.values(), sweeps.values())) {
+            for (Iterator<Sent> each = orders.iterator(); each.hasNext(); ) {
+                Sent sent = each.next();
+                if (!up.contains(sent.address))
+                    sent.outcome.completeExceptionally(new StoreException(Reason.UNAVAILABLE, "The process is down"));
+                if (!sent.outcome.isDone()) continue;
+                each.remove();
+                over.add(sent);
+                if (sent.order.hasContainer()) load.merge(sent.address, -1, Integer::sum);
+            }
+        }
+        return over;
+    }
+
+    /** Waits until an order is over, or for this long. */
+    void await(Duration longest) {
+        try {
+            var _ = news.tryAcquire(longest.toNanos(), TimeUnit.NANOSECONDS);
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    boolean isAtWorkOn(long container) {
+        return jobs.containsKey(container);
+    }
+
+    boolean isSweeping(int node) {
+        return sweeps.containsKey(node);
+    }
+
+    List<Order> jobs() {
+        return jobs.values().stream().map(Sent::order).toList();
+    }
+
+    boolean isIdle() {
+        return jobs.isEmpty() && sweeps.isEmpty();
+    }
+}

@@ -1,0 +1,123 @@
+package io.tarn.placement;
+
+import java.util.List;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.function.ToIntFunction;
+import io.tarn.ec.Scheme;
+import io.tarn.placement.stored.Damage;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.ClusterReport.Failures;
+/**
+ * How a container's layout differs from what it should be. The sets are of {@link Shards}.
+ *
+ * @param spare how many more shards it can lose; negative if it is unreadable
+ * @param away on nodes that are not up
+ * @param lost those of {@code away} that are no longer waited for
+ * @param leaving on draining nodes
+ * @param crowded one too many for their unit or rack
+ * @param misencoded it has another scheme than it should, whether or not the cluster has room for that one
+ */
+record Diagnosis(
+        int generation,
+        boolean sealed,
+        int spare,
+        Failures survives,
+        int away,
+        int lost,
+        int leaving,
+        int crowded,
+        Damage damage,
+        boolean misencoded) {
+    static Diagnosis of(ContainerState state, Topology topology) {
+        Layout layout = state.layout();
+        List<Entry> intact = new ArrayList<>(layout.shards());
+        Placer placer = new Placer(topology, layout.scheme());
+        int away = 0;
+        int lost = 0;
+        int overdue = 0;
+        int leaving = 0;
+        int crowded = 0;
+        for (int shard = 0; shard < layout.shards(); shard++) {
+            Entry node = topology.node(layout.nodes().get(shard));
+            int bit = 1 << shard;
+            if (node == null || !node.isUp()) {
+                away |= bit;
+                if (node == null || node.isLost()) lost |= bit;
+                else if (node.isOverdue()) overdue |= bit;
+                continue;
+            }
+            if (!Shards.has(state.damage().getShards(), shard)) intact.add(node);
+            if (!node.isMember()) leaving |= bit;
+            else if (placer.isCrowded(node, placer.rackLimit())) crowded |= bit;
+            else placer.keep(node);
+        }
+        int spare = intact.size() - layout.scheme().data();
+        if (spare <= 0 || (spare == 1 && layout.scheme().parity() > 2)) lost |= overdue;
+        return new Diagnosis(
+                layout.generation(),
+                state.isSealed(),
+                spare,
+                survival(intact, spare),
+                away,
+                lost,
+                state.isLive() ? leaving : 0,
+state.isLive() ? crowded : 0,
+                state.damage(),
+                state.isLive() && state.length() > 0 && !layout.scheme().equals(state.wantedScheme(topology)));
+    }
+
+    static Failures survival(List<Entry> intact, int spare) {
+        return new Failures(
+                survives(intact, spare, Entry::rack),
+                survives(intact, spare, Entry::host),
+                survives(intact, spare, Entry::disk));
+    }
+
+    /** How many domains can be lost, if they are those with the most shards. */
+    private static int survives(List<Entry> intact, int spare, ToIntFunction<Entry> domain) {
+        int[] shards = new int[intact.size()];
+        for (Entry node : intact) {
+            int first = 0;
+            while (domain.applyAsInt(intact.get(first)) != domain.applyAsInt(node)) first++;
+            shards[first]++;
+        }
+        Arrays.sort(shards);
+        int failures = 0;
+        for (int left = spare; failures < shards.length; failures++) {
+            left -= shards[shards.length - 1 - failures];
+            if (left < 0) break;
+        }
+        return failures;
+    }
+
+    boolean isDegraded() {
+        return away != 0 || damage.getShards() != 0 || damage.getAnywhere();
+    }
+
+    /** Whether there is damage on nodes that are up. */
+    boolean needsMending() {
+        return (damage.getShards() & ~away) != 0 || damage.getAnywhere();
+    }
+
+    boolean needsRepair() {
+        return lost != 0 || needsMending();
+    }
+
+    boolean needsMove() {
+        return (leaving | crowded) != 0;
+    }
+
+    boolean needsWork() {
+        return needsRepair() || needsMove() || misencoded;
+    }
+
+    boolean isHealthy() {
+        return !isDegraded() && !needsWork();
+    }
+
+    /** Lower goes first: repairs by how exposed the container is, then moves, then re-encoding. */
+    int rank() {
+        return needsRepair() ? spare : Scheme.MAX_PARITY + (needsMove() ? 1 : 2);
+    }
+}

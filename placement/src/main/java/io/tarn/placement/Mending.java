@@ -1,0 +1,160 @@
+package io.tarn.placement;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.Objects;
+import java.util.Arrays;
+import java.util.concurrent.ConcurrentHashMap;
+import java.nio.ByteBuffer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import io.tarn.cluster.StoreException;
+import io.tarn.placement.stored.Damage;
+import io.tarn.placement.stored.Order;
+/**
+ * Makes shards of a sealed container whole, in the same scheme: a fresh shard gets a new file with every page, copied or
+ * rebuilt, and a kept one has its unsound pages rewritten in place. In place it writes only what it has rebuilt from
+ * sound pages, over what is unsound already, so stopping at any point does no harm. Rows with too few sound pages are
+ * left untouched: a disk that comes back may yet complete them.
+ */
+final class Mending implements Job {
+    private static final Logger LOG = LoggerFactory.getLogger(Mending.class);
+
+    private final Workshop shop;
+    private final ContainerState state;
+    private final Codec.Coded source;
+    private final Codec.Coded target;
+    private final int fresh;
+    private final int away;
+
+    /** The shards to make whole. Others are read only as far as these need them. */
+    private final int wanted;
+
+    private final Map<Integer, Node.Writer> files = new ConcurrentHashMap<>();
+    private @Nullable StoreException refusal;
+    private int refused;
+    private long nextRow;
+    private long mendedPages;
+    private long lostRows;
+
+    Mending(Workshop shop, Order order, Layout target) {
+        this.shop = shop;
+        this.state = new ContainerState(order.getContainer());
+        this.source = shop.codec().of(state.layout());
+        this.target = shop.codec().of(target);
+        this.fresh = order.getFreshShards();
+        this.away = order.getAwayShards();
+        int suspects = state.damage().getAnywhere() ? Shards.all(target) : state.damage().getShards();
+        this.wanted = fresh | (suspects & ~away);
+    }
+
+    @Override
+    public boolean step() {
+        Layout layout = target.layout;
+        if (nextRow == 0) {
+            // This also makes the nodes let go of files that were deleted from outside but are still open and readable.
+            for (int shard : Shards.in(wanted & ~fresh))
+                attempt(shard, node -> node.truncate(layout.shard(shard), layout.shardBytes(state.length())));
+        }
+        int count = (int) Math.min(layout.rows(state.length()) - nextRow, SLICE_BYTES / Page.BYTES / layout.scheme().data());
+        if (count > 0) {
+            mendRows(count);
+            nextRow += count;
+            return true;
+        }
+        files.forEach((shard, file) -> attempt(shard, _ -> file.sync()));
+        if (mendedPages > 0) LOG.debug("Repaired {} pages of container {}", mendedPages, state.id());
+        if (lostRows > 0 && !state.damage().getBeyondRepair())
+            LOG.error("Container {} has {} rows of pages with more damage than parity can repair", state.id(), lostRows);
+        return false;
+    }
+
+    private void mendRows(int count) {
+        try (Rows rows = new Rows(source, nextRow, count, shop.buffers())) {
+            int unsound = 0;
+            for (int shard : Shards.in(wanted & ~away)) {
+                if (!rows.load(shop.nodes(), shard)) unsound |= 1 << shard;
+            }
+            for (int shard : Shards.in(Shards.all(source.layout) & ~wanted & ~away)) {
+                if (Arrays.stream(Shards.in(wanted)).allMatch(rows::canSupply)) break;
+                if (!rows.load(shop.nodes(), shard)) unsound |= 1 << shard;
+            }
+            if ((unsound | fresh) == 0) return;
+            shop.space().admit(Urgency.BACKGROUND, SLICE_BYTES);
+            rows.rebuild(unsound | fresh);
+            int[] needed = Shards.in(wanted);
+            for (int row = 0; row < count; row++) {
+                int at = row;
+                if (!rows.canRebuild(row) && Arrays.stream(needed).anyMatch(shard -> !rows.isSound(shard, at))) lostRows++;
+            }
+            for (int shard : Shards.in(unsound & ~fresh)) writeRebuilt(rows, shard);
+            if (lostRows == 0) for (int shard : Shards.in(fresh)) writeAll(rows, shard);
+        }
+    }
+
+    private void writeAll(Rows rows, int shard) {
+        ByteBuffer pages = rows.pages(shard, 0, rows.count());
+        // The checksum is carried over and not made again, so it still vouches for the bytes that were read.
+        int resalt = source.salts[shard] ^ target.salts[shard];
+        for (int at = Page.PAYLOAD_BYTES; at < pages.limit(); at += Page.BYTES)
+            pages.putInt(at, pages.getInt(at) ^ resalt);
+        write(shard, rows.position(0), pages);
+    }
+
+    private void writeRebuilt(Rows rows, int shard) {
+        int row = 0;
+        while (row < rows.count()) {
+            int end = row;
+            while (end < rows.count() && !rows.isSound(shard, end) && rows.canRebuild(end)) end++;
+            if (end > row) write(shard, rows.position(row), rows.pages(shard, row, end - row));
+            mendedPages += end - row;
+            row = end + 1;
+        }
+    }
+
+    private void write(int shard, long position, ByteBuffer pages) {
+        attempt(shard, node -> {
+            if (!files.containsKey(shard)) files.put(shard, node.open(target.layout.shard(shard)));
+            Objects.requireNonNull(files.get(shard)).write(position, pages);
+        });
+    }
+
+    /** One node that cannot be written must not keep the others from being repaired. */
+    private void attempt(int shard, Nodes.DiskCall call) {
+        if (Shards.has(refused, shard)) return;
+        try {
+            Nodes.await(shop.nodes().onDisk(target.layout.nodes().get(shard), call));
+        } catch (StoreException e) {
+            refused |= 1 << shard;
+            refusal = e;
+        }
+    }
+
+    /** Whether the fresh shards have all their pages, and are synced. */
+    boolean isWhole() {
+        return lostRows == 0 && (refused & fresh) == 0;
+    }
+
+    /** Why some node could not be written, if so. */
+    Optional<StoreException> refusal() {
+        return Optional.ofNullable(refusal);
+    }
+
+    /** What is still wrong with the present layout. */
+    Damage damageLeft() {
+        Damage.Builder left = state.damage().toBuilder();
+        if (lostRows > 0) return left.setAnywhere(true).setBeyondRepair(true).setGivenUp(true).build();
+        int mended = wanted & ~fresh;
+        return left.setShards((left.getShards() & ~mended) | (refused & ~fresh))
+                .setAnywhere(false)
+                .setBeyondRepair(false)
+                .setGivenUp(false)
+                .build();
+    }
+
+    @Override
+    public void close() {
+        files.forEach((shard, file) -> LayoutWriter.close(target.layout.shard(shard), file));
+    }
+}

@@ -1,0 +1,98 @@
+package io.tarn.placement;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.HashSet;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.OptionalLong;
+import java.util.LinkedHashMap;
+import java.util.function.LongPredicate;
+import java.time.Duration;
+import io.tarn.placement.stored.Garbage;
+import io.tarn.placement.Topology.Entry;
+/**
+ * The leader's side of deletion. A retired container is dropped, which makes garbage of its files, once its grace period
+ * is over and nobody holds it. Each node's garbage is then deleted apart, so one that is away holds up nobody.
+ */
+final class Reaper {
+    private static final int FILES_AT_ONCE = 200;
+
+    /** This process's own readers, which need no heartbeat to be known. */
+    interface Readers {
+        boolean isHeld(long container);
+
+        /** Runs {@code drop} with new holds refused, or returns false if the container is held. */
+        boolean runUnlessHeld(long container, Runnable drop);
+    }
+
+    private record Seen(long change, long at) {}
+
+    private final ContainerManager manager;
+    private final Crew crew;
+    private final Readers readers;
+    private final long graceNanos;
+    private final Map<Long, Long> retiredAt = new LinkedHashMap<>();
+    private final Deque<Seen> inGrace = new ArrayDeque<>();
+    private final Set<Integer> failing = new HashSet<>();
+
+    /** Garbage from this change or before has had its grace period. */
+    private long ripeChange;
+
+    Reaper(ContainerManager manager, Crew crew, Readers readers, Duration grace) {
+        this.manager = manager;
+        this.crew = crew;
+        this.readers = readers;
+        this.graceNanos = grace.toNanos();
+    }
+
+    void retired(long container) {
+        retiredAt.putIfAbsent(container, manager.pulse().now());
+    }
+
+    LongPredicate held() {
+        Set<Long> outside = manager.pulse().heldOutside(manager.network().self());
+        return container -> outside.contains(container) || readers.isHeld(container);
+    }
+
+    /** Returns whether it dropped any. */
+    boolean drop() {
+        if (retiredAt.isEmpty()) return false;
+        OptionalLong knownAt = manager.pulse().holdsKnownAt();
+        if (knownAt.isEmpty()) return false;
+        LongPredicate held = held();
+        List<Long> due = retiredAt.entrySet().stream()
+                .takeWhile(retired -> knownAt.getAsLong() - retired.getValue() >= graceNanos)
+                .map(Map.Entry::getKey)
+                .filter(container -> !held.test(container))
+                .limit(FILES_AT_ONCE)
+                .toList();
+        for (long container : due) {
+            if (readers.runUnlessHeld(container, () -> manager.change(ContainerManager.about(container).setDrop(true))))
+                retiredAt.remove(container);
+        }
+        return !due.isEmpty();
+    }
+
+    void sweep(Topology topology, long lastChange) {
+        long now = manager.pulse().now();
+        if (lastChange > (inGrace.isEmpty() ? ripeChange : inGrace.getLast().change)) inGrace.add(new Seen(lastChange, now));
+        while (!inGrace.isEmpty() && now - inGrace.getFirst().at >= graceNanos) ripeChange = inGrace.removeFirst().change;
+        for (Entry node : topology.nodes()) {
+            int number = node.number();
+            if (node.status().getUsage().getGarbageFiles() == 0 || !node.isUp()) continue;
+            if (crew.isSweeping(number) || failing.contains(number)) continue;
+            List<Garbage> files = manager.db().read(view -> Tables.garbage(view, number, ripeChange, FILES_AT_ONCE));
+            if (!files.isEmpty()) crew.sweep(node, files);
+        }
+    }
+
+    void sweepFailed(int node) {
+        failing.add(node);
+    }
+
+    void retry() {
+        failing.clear();
+    }
+}

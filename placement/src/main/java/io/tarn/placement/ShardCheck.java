@@ -1,0 +1,46 @@
+package io.tarn.placement;
+
+import java.nio.ByteBuffer;
+/** Reads one shard of a sealed container a slice at a time, and stops at the first page that is unsound or missing. */
+final class ShardCheck implements Job {
+    private final Workshop shop;
+    private final Codec.Coded coded;
+    private final int shard;
+    private final long rows;
+    private long nextRow;
+    private boolean sound = true;
+
+    ShardCheck(Workshop shop, Layout layout, int shard, long length) {
+        this.shop = shop;
+        this.coded = shop.codec().of(layout);
+        this.shard = shard;
+        this.rows = layout.rows(length);
+    }
+
+    @Override
+    public boolean step() {
+        int count = (int) Math.min(rows - nextRow, SLICE_BYTES / Page.BYTES);
+        if (count == 0) return false;
+        ByteBuffer pages = shop.buffers().take(SLICE_BYTES);
+        try {
+            sound = Rows.read(shop.nodes(), coded.layout, shard, nextRow, pages.limit(count * Page.BYTES)) == count;
+            for (int row = 0; sound && row < count; row++)
+                sound = Page.isSound(pages, row * Page.BYTES, coded.salts[shard], nextRow + row);
+        } finally {
+            shop.buffers().give(pages);
+        }
+        nextRow += count;
+        return sound && nextRow < rows;
+    }
+
+    ShardId shard() {
+        return coded.layout.shard(shard);
+    }
+
+    boolean isSound() {
+        return sound;
+    }
+
+    @Override
+    public void close() {}
+}

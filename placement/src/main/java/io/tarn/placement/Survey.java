@@ -1,0 +1,100 @@
+package io.tarn.placement;
+
+import java.util.List;
+import java.util.Map;
+import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.SequencedMap;
+import java.util.stream.LongStream;
+import io.tarn.cluster.View;
+import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.Liveness;
+import io.tarn.placement.Topology.Entry;
+/**
+ * Finds the containers that may need the planner's attention: those in the journal of changes, and those on a node whose
+ * state has changed. All are gone through only by a new leader, after nodes join or leave, and hourly.
+ */
+final class Survey {
+    /** Some tens of milliseconds. */
+    private static final int CONTAINERS_A_STEP = 4096;
+
+    private static final int ALL = 0;
+
+    /** @param gone containers that no longer exist */
+    record Batch(List<ContainerState> states, List<Long> gone) {}
+
+    private record Standing(Liveness liveness, Service service) {}
+
+    /** By node, or {@link #ALL}: the next container to look at. */
+    private final SequencedMap<Integer, Long> scans = new LinkedHashMap<>();
+
+    private Map<Integer, Standing> standings = Map.of();
+    private List<Object> shape = List.of();
+    private long seenChange = -1;
+    private long lastChange;
+
+    void scanAll() {
+        scans.putLast(ALL, 0L);
+    }
+
+    /** Whether a pass over all containers is about to begin. */
+    boolean isStartingOver() {
+        return scans.getOrDefault(ALL, -1L) == 0;
+    }
+
+    /** Notes what differs from the last topology, and returns whether anything does. */
+    boolean compare(Topology topology) {
+        Map<Integer, Standing> now = new HashMap<>();
+        List<Object> newShape = new ArrayList<>(List.of(topology.writableRacks()));
+        for (Entry node : topology.nodes()) {
+            Standing standing = new Standing(node.status().getLiveness(), node.record().getService());
+            now.put(node.number(), standing);
+            if (node.isMember()) newShape.add(node.record().toBuilder().clearService().build());
+            if (!standing.equals(standings.getOrDefault(node.number(), standing))) scans.putFirst(node.number(), 0L);
+        }
+        boolean reshaped = !newShape.equals(shape);
+        boolean changed = reshaped || !now.equals(standings);
+        if (reshaped) scanAll();
+        standings = now;
+        shape = newShape;
+        return changed;
+    }
+
+    Batch next(View view) {
+        lastChange = Tables.totals(view).getLastChange();
+        if (seenChange < 0 || lastChange - seenChange > Tables.JOURNAL_ROWS) {
+            seenChange = lastChange;
+            scanAll();
+        }
+        Batch batch = new Batch(new ArrayList<>(), new ArrayList<>());
+        long upTo = Math.min(lastChange, seenChange + CONTAINERS_A_STEP);
+        LongStream.rangeClosed(seenChange + 1, upTo)
+                .map(change -> Tables.changedContainer(view, change))
+                .distinct()
+                .forEach(id -> Tables.container(view, id).ifPresentOrElse(batch.states::add, () -> batch.gone.add(id)));
+        seenChange = upTo;
+        for (int room = CONTAINERS_A_STEP; room > 0 && !scans.isEmpty(); ) {
+            Map.Entry<Integer, Long> scan = scans.firstEntry();
+            List<ContainerState> states = Tables.containers(view, scan.getKey(), scan.getValue(), room);
+            if (states.size() < room) scans.remove(scan.getKey());
+            else scans.put(scan.getKey(), states.getLast().id() + 1);
+            batch.states.addAll(states);
+            room -= states.size();
+        }
+        return batch;
+    }
+
+    long lastChange() {
+        return lastChange;
+    }
+
+    /** Whether some containers of a node that changed are still to be looked at, and may be the most exposed. */
+    boolean isScanningNodes() {
+        return !scans.isEmpty() && scans.firstEntry().getKey() != ALL;
+    }
+
+    boolean isUpToDate() {
+        return scans.isEmpty() && seenChange == lastChange;
+    }
+}

@@ -1,0 +1,161 @@
+package io.tarn.placement;
+
+import java.util.List;
+import java.util.ArrayList;
+import java.util.Optional;
+import java.util.Arrays;
+import java.util.function.BooleanSupplier;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.io.IOException;
+import io.tarn.cluster.Pacer;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.cluster.net.Call;
+import io.tarn.placement.stored.Damage;
+import io.tarn.placement.stored.Garbage;
+import io.tarn.placement.stored.Command;
+import io.tarn.placement.stored.Order;
+import io.tarn.placement.stored.Nothing;
+/**
+ * Carries out the planner's orders in a storage process. New files are staged in the manager, written, synced, read
+ * back, and only then switched to. Whatever goes wrong, the worker deletes nothing of its own accord: it tells the
+ * manager what it wrote, and the manager knows which of that is garbage.
+ */
+final class Worker implements AutoCloseable {
+    static final Call<Order, Nothing> ORDER = new Call<>("healing.order", Order.parser(), Nothing.parser());
+
+    private final Workshop shop;
+    private final ContainerManager manager;
+    private final Pacer pacer;
+    private final Pacer forOthers = new Pacer();
+
+    /** Not virtual: parity arithmetic would hold up the requests that share their carriers. */
+    private final ExecutorService threads = Executors.newFixedThreadPool(
+            Crew.JOBS_PER_PROCESS, Thread.ofPlatform().name("tarn-heal-", 1).daemon().factory());
+
+    private volatile boolean closed;
+
+    Worker(Workshop shop, Pacer pacer) {
+        this.shop = shop;
+        this.manager = shop.manager();
+        this.pacer = pacer;
+    }
+
+    Nothing carryOut(Order order) {
+        try {
+            if (order.hasContainer()) CompletableFuture.runAsync(() -> remake(order), threads).join();
+            else delete(order.getGarbageList());
+            return Nothing.getDefaultInstance();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof StoreException refusal ? refusal : e;
+        } catch (RejectedExecutionException _) {
+            throw stopping();
+        }
+    }
+
+    private void remake(Order order) {
+        ContainerState state = new ContainerState(order.getContainer());
+        int fresh = order.getFreshShards();
+        if (fresh != 0) checkRoom(ContainerState.layout(state.id(), order.getTarget()), fresh, state.length());
+        Layout target = fresh == 0 ? state.layout() : manager.stage(order);
+        boolean whole = false;
+        Damage damage = null;
+        Optional<StoreException> refusal = Optional.empty();
+        Optional<ContainerState> after;
+        try {
+            if (target.scheme().equals(state.layout().scheme()) && target.cellPages() == state.layout().cellPages()
+                    && fresh != Shards.all(target)) {
+                Mending mending = new Mending(shop, order, target);
+                run(mending, order);
+                damage = mending.damageLeft();
+                refusal = mending.refusal();
+                if (mending.isWhole()) verify(order, target);
+                whole = mending.isWhole();
+            } else {
+                shop.reader().forget(state.id());
+                run(new Reencoding(shop, target, state.length()), order);
+                verify(order, target);
+                whole = true;
+            }
+        } finally {
+            after = manager.change(ContainerManager.finishing(state, target, whole, damage));
+            shop.reader().forget(state.id());
+        }
+        if (refusal.isPresent()) throw refusal.get();
+        if (whole && after.isPresent() && !after.get().layout().equals(target))
+            throw new StoreException(Reason.CONFLICT, "Container " + state.id() + " changed during the work");
+    }
+
+    /** Better to wait for room than to take the last of it and fail. */
+    private void checkRoom(Layout target, int fresh, long length) {
+        long here = Arrays.stream(Shards.in(fresh))
+                .filter(shard -> shop.nodes().local().contains(target.nodes().get(shard)))
+                .count();
+        shop.space().measure(Urgency.BACKGROUND, here * target.shardBytes(length));
+    }
+
+    private void verify(Order order, Layout target) {
+        for (int shard : Shards.in(order.getFreshShards())) {
+            ShardCheck check = new ShardCheck(shop, target, shard, order.getContainer().getLength());
+            run(check, order);
+            if (!check.isSound()) {
+                throw new StoreException(
+                        Reason.UNAVAILABLE,
+                        "Node %d did not give back %s as it was written"
+                                .formatted(target.nodes().get(shard), check.shard().fileName()));
+            }
+        }
+    }
+
+    private void run(Job job, Order order) {
+        try (job) {
+            do {
+                if (closed) throw stopping();
+            } while (order.getUrgent() ? job.step() : paced(job::step));
+        }
+    }
+
+    /** Runs a step, and then rests if any process is serving clients. */
+    boolean paced(BooleanSupplier step) {
+        AtomicBoolean more = new AtomicBoolean();
+        boolean elsewhere = manager.hasClientsElsewhere();
+        if (elsewhere) forOthers.noteClient();
+        (elsewhere ? forOthers : pacer).run(() -> more.set(step.getAsBoolean()));
+        return more.get();
+    }
+
+    private void delete(List<Garbage> files) {
+        int number = files.getFirst().getNode();
+        List<Command.Builder> deleted = new ArrayList<>();
+        try {
+            // Another store's folder may have been swapped in, with files of the same names.
+            shop.nodes().inspect(number);
+            Folder folder = shop.nodes().folder(number);
+            for (Garbage file : files) {
+                shop.reader().forget(file.getContainer());
+                folder.delete(new ShardId(file.getContainer(), file.getGeneration(), file.getIndex()));
+                deleted.add(Command.newBuilder().setDeleted(file));
+            }
+        } catch (IOException | IllegalStateException e) {
+            throw new StoreException(Reason.UNAVAILABLE, "Node " + number + " failed: " + e.getMessage());
+        } finally {
+            manager.submit(deleted);
+        }
+    }
+
+    private static StoreException stopping() {
+        return new StoreException(Reason.UNAVAILABLE, "The process is stopping");
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        forOthers.setUrgent(true);
+        threads.close();
+    }
+}
