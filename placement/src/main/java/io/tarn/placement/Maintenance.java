@@ -1,5 +1,6 @@
 package io.tarn.placement;
 
+import java.util.SplittableRandom;
 import java.util.List;
 import java.util.Map;
 import java.util.HashMap;
@@ -131,7 +132,8 @@ final class Maintenance implements AutoCloseable {
                     config,
                     manager,
                     (address, order) -> manager.network().send(address, Worker.ORDER, order, LONGEST_JOB),
-                    new LocalReaders());
+                    new LocalReaders(),
+new SplittableRandom());
         }
         return planner;
     }

@@ -1,5 +1,9 @@
 package io.tarn.placement;
 
+import java.util.concurrent.CompletableFuture;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import io.tarn.cluster.StoreException.Reason;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Objects;
@@ -34,6 +38,7 @@ final class Mending implements Job {
     private final Map<Integer, Node.Writer> files = new ConcurrentHashMap<>();
     private @Nullable StoreException refusal;
     private int refused;
+    private int silent;
     private long nextRow;
     private long mendedPages;
     private long lostRows;
@@ -64,7 +69,8 @@ final class Mending implements Job {
             return true;
         }
         files.forEach((shard, file) -> attempt(shard, _ -> file.sync()));
-        if (mendedPages > 0) LOG.debug("Repaired {} pages of container {}", mendedPages, state.id());
+        if ((wanted & ~fresh & silent) != 0) refusal = new StoreException(Reason.UNAVAILABLE, "A node did not answer");
+        if (mendedPages > 0) LOG.info("Repaired {} pages of container {}", mendedPages, state.id());
         if (lostRows > 0 && !state.damage().getBeyondRepair())
             LOG.error("Container {} has {} rows of pages with more damage than parity can repair", state.id(), lostRows);
         return false;
@@ -72,13 +78,14 @@ final class Mending implements Job {
 
     private void mendRows(int count) {
         try (Rows rows = new Rows(source, nextRow, count, shop.buffers())) {
-            int unsound = 0;
-            for (int shard : Shards.in(wanted & ~away)) {
-                if (!rows.load(shop.nodes(), shard)) unsound |= 1 << shard;
-            }
-            for (int shard : Shards.in(Shards.all(source.layout) & ~wanted & ~away)) {
+            int unsound = load(rows, wanted & ~away & ~silent);
+            int sound = Integer.bitCount(wanted & ~away & ~silent & ~unsound);
+            for (int others = Shards.all(source.layout) & ~wanted & ~away; others != 0; ) {
                 if (Arrays.stream(Shards.in(wanted)).allMatch(rows::canSupply)) break;
-                if (!rows.load(shop.nodes(), shard)) unsound |= 1 << shard;
+                int wave = Shards.first(others, Math.max(1, source.layout.scheme().data() - sound));
+                unsound |= load(rows, wave & ~silent);
+                sound += Integer.bitCount(wave & ~silent & ~unsound);
+                others &= ~wave;
             }
             if ((unsound | fresh) == 0) return;
             shop.space().admit(Urgency.BACKGROUND, SLICE_BYTES);
@@ -88,9 +95,34 @@ final class Mending implements Job {
                 int at = row;
                 if (!rows.canRebuild(row) && Arrays.stream(needed).anyMatch(shard -> !rows.isSound(shard, at))) lostRows++;
             }
+            // What a node that did not answer may have is not lost.
+            if (lostRows > 0 && silent != 0) throw new StoreException(Reason.UNAVAILABLE, "Too few nodes answer");
             for (int shard : Shards.in(unsound & ~fresh)) writeRebuilt(rows, shard);
             if (lostRows == 0) for (int shard : Shards.in(fresh)) writeAll(rows, shard);
         }
+    }
+
+    /** Reads these shards side by side, and returns those whose node answered with a page that is missing or unsound. */
+    private int load(Rows rows, int shards) {
+        Map<Integer, Integer> filled = new ConcurrentHashMap<>();
+        Nodes.await(CompletableFuture.allOf(Arrays.stream(Shards.in(shards))
+                .mapToObj(shard -> shop.nodes().onDisk(source.layout.nodes().get(shard), node -> {
+                    ByteBuffer pages = rows.pages(shard, 0, rows.count());
+                    try {
+                        node.read(source.layout.shard(shard), rows.position(0), pages);
+                        filled.put(shard, pages.position() / Page.BYTES);
+                    } catch (IOException | UncheckedIOException e) {
+                        if (!(e instanceof Node.Unreachable)) filled.put(shard, 0);
+                    }
+                }).exceptionally(_ -> null))
+                .toArray(CompletableFuture<?>[]::new)));
+        int unsound = 0;
+        for (int shard : Shards.in(shards)) {
+            Integer pages = filled.get(shard);
+            if (pages == null) silent |= 1 << shard;
+            else if (!rows.check(shard, pages)) unsound |= 1 << shard;
+        }
+        return unsound;
     }
 
     private void writeAll(Rows rows, int shard) {
@@ -145,9 +177,9 @@ final class Mending implements Job {
     Damage damageLeft() {
         Damage.Builder left = state.damage().toBuilder();
         if (lostRows > 0) return left.setAnywhere(true).setBeyondRepair(true).setGivenUp(true).build();
-        int mended = wanted & ~fresh;
+        int mended = wanted & ~fresh & ~silent;
         return left.setShards((left.getShards() & ~mended) | (refused & ~fresh))
-                .setAnywhere(false)
+                .setAnywhere(left.getAnywhere() && (silent & ~fresh) != 0)
                 .setBeyondRepair(false)
                 .setGivenUp(false)
                 .build();

@@ -1,5 +1,6 @@
 package io.tarn.placement;
 
+import java.util.random.RandomGenerator;
 import java.util.List;
 import java.util.Map;
 import java.util.HashMap;
@@ -42,6 +43,7 @@ final class Planner {
 
     private final PlacementConfig config;
     private final ContainerManager manager;
+    private final RandomGenerator random;
     private final Crew crew;
     private final Agenda agenda;
     private final Reaper reaper;
@@ -55,8 +57,9 @@ final class Planner {
     /** The least that any healthy container survives, of those seen since the last pass over all began. */
     private Failures healthySurvive = ANY;
 
-    Planner(PlacementConfig config, ContainerManager manager, Crew.Courier courier, Reaper.Readers readers) {
+    Planner(PlacementConfig config, ContainerManager manager, Crew.Courier courier, Reaper.Readers readers, RandomGenerator random) {
         this.config = config;
+        this.random = random;
         this.manager = manager;
         crew = new Crew(courier);
         agenda = new Agenda(config.idleSeal());
@@ -177,7 +180,7 @@ final class Planner {
 
     /** Returns whether another step would get further at once. */
     private boolean dispatch() {
-        Remedies remedies = new Remedies(topology, config);
+        Remedies remedies = new Remedies(topology, config, random);
         List<Long> due = agenda.due(ORDERS_A_STEP, manager.pulse().now());
         if (due.isEmpty()) return survey.isUpToDate() && balancer.step(topology, remedies);
         LongPredicate held = reaper.held();

@@ -1,5 +1,6 @@
 package io.tarn.placement;
 
+import java.util.random.RandomGenerator;
 import java.util.List;
 import java.util.Map;
 import java.util.HashMap;
@@ -18,11 +19,13 @@ import io.tarn.placement.Topology.Entry;
 final class Remedies {
     private final Topology topology;
     private final PlacementConfig config;
+    private final RandomGenerator random;
     private final Map<Scheme, Integer> fittingData = new HashMap<>();
 
-    Remedies(Topology topology, PlacementConfig config) {
+    Remedies(Topology topology, PlacementConfig config, RandomGenerator random) {
         this.topology = topology;
         this.config = config;
+        this.random = random;
     }
 
     /** Null if nothing can be done with the nodes as they are. */
@@ -69,7 +72,7 @@ final class Remedies {
     /** Finds new nodes for as many of the shards as it can. */
     private Order.Builder move(ContainerState state, int shards, IntPredicate to, ToIntFunction<Placer> rackLimit) {
         Layout layout = state.layout();
-        Placer placer = new Placer(topology, layout.scheme());
+        Placer placer = new Placer(topology, layout.scheme(), random);
         for (int shard : Shards.in(Shards.all(layout) & ~shards)) {
             Entry node = topology.node(layout.nodes().get(shard));
             if (node != null) placer.keep(node);
@@ -90,7 +93,7 @@ final class Remedies {
     private Order.@Nullable Builder reencode(ContainerState state, int leastData) {
         if (state.length() == 0) return null;
         Scheme wanted = state.wantedScheme(topology);
-        List<Integer> nodes = new Placer(topology, wanted).fill(hasRoom(state.length() / wanted.data()));
+        List<Integer> nodes = new Placer(topology, wanted, random).fill(hasRoom(state.length() / wanted.data()));
         int data = nodes.size() - wanted.parity();
         if (data < leastData) return null;
         // A container of less than a stripe gets smaller cells, not a stripe of padding.

@@ -1,5 +1,7 @@
 package io.tarn.placement;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 /** Reads one shard of a sealed container a slice at a time, and stops at the first page that is unsound or missing. */
 final class ShardCheck implements Job {
@@ -23,9 +25,12 @@ final class ShardCheck implements Job {
         if (count == 0) return false;
         ByteBuffer pages = shop.buffers().take(SLICE_BYTES);
         try {
-            sound = Rows.read(shop.nodes(), coded.layout, shard, nextRow, pages.limit(count * Page.BYTES)) == count;
+            shop.nodes().get(coded.layout.nodes().get(shard)).read(shard(), nextRow * Page.BYTES, pages.limit(count * Page.BYTES));
+            sound = !pages.hasRemaining();
             for (int row = 0; sound && row < count; row++)
                 sound = Page.isSound(pages, row * Page.BYTES, coded.salts[shard], nextRow + row);
+        } catch (IOException | UncheckedIOException _) {
+            sound = false;
         } finally {
             shop.buffers().give(pages);
         }

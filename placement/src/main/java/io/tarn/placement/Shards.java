@@ -12,6 +12,13 @@ final class Shards {
         return (set >> shard & 1) != 0;
     }
 
+    /** The lowest of the set, at most this many. */
+    static int first(int set, int count) {
+        int rest = set;
+        for (int i = 0; i < count; i++) rest &= rest - 1;
+        return set & ~rest;
+    }
+
     static int[] in(int set) {
         int[] shards = new int[Integer.bitCount(set)];
         for (int i = 0, rest = set; rest != 0; rest &= rest - 1) shards[i++] = Integer.numberOfTrailingZeros(rest);
