@@ -146,7 +146,6 @@ final class ContainerManager implements AutoCloseable {
                         .addAllNodes(nodes)
                         .addAllHeld(held)
                         .setTopologyVersion(topology.record().getVersion())
-                        .setClientsSeen(pacer.takeClientsSeen())
                         .build());
         if (reply.hasTopology()) topology = new Topology(reply.getTopology());
         clientsElsewhere = reply.getClientsSeen();

@@ -42,6 +42,7 @@ public final class Placement implements AutoCloseable {
     private final WritePath writePath;
     private final Membership membership;
     private final Maintenance maintenance;
+    private final ClusterAdmin admin;
 
     private Placement(
             PlacementConfig config,
@@ -61,6 +62,7 @@ public final class Placement implements AutoCloseable {
         reader = new ContainerReader(manager, nodes, codec, membership::send);
         writePath = new WritePath(open, space, reader);
         Workshop shop = new Workshop(manager, nodes, codec, reader, space);
+        admin = new ClusterAdmin(shop);
         maintenance = new Maintenance(config, shop, open, holds, pacer, membership::beat);
         new StorageService(store, nodes, space).serveOn(network);
     }
@@ -160,7 +162,7 @@ public final class Placement implements AutoCloseable {
     }
 
     public ClusterAdmin admin() {
-        return new ClusterAdmin(manager);
+        return admin;
     }
 
     /** Fills {@code into} from position to limit with bytes that were checked on this read, or throws. */

@@ -69,7 +69,7 @@ class FormatTest {
         };
         try (ReplicatedDb db = ReplicatedDb.open(dir, future)) {
             db.submit(ByteString.copyFromUtf8("upgrade"));
-            assertThatThrownBy(() -> db.read(ContainerRules::totals)).hasMessageContaining("format version 2");
+            assertThatThrownBy(() -> db.read(Tables::totals)).hasMessageContaining("format version 2");
         }
     }
 
