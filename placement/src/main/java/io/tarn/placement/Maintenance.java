@@ -48,7 +48,7 @@ final class Maintenance implements AutoCloseable {
         this.open = open;
         this.holds = holds;
         this.beat = beat;
-        this.worker = new Worker(shop, pacer);
+        this.worker = new Worker(shop, pacer, beat);
         manager.network().serve(Worker.ORDER, worker::carryOut);
         ClusterAdmin.serve(manager, () -> planner().overview());
     }

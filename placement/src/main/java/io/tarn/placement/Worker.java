@@ -32,6 +32,7 @@ final class Worker implements AutoCloseable {
     private final Workshop shop;
     private final ContainerManager manager;
     private final Pacer pacer;
+    private final Runnable refreshTopology;
     private final Pacer forOthers = new Pacer();
 
     /** Not virtual: parity arithmetic would hold up the requests that share their carriers. */
@@ -40,7 +41,8 @@ final class Worker implements AutoCloseable {
 
     private volatile boolean closed;
 
-    Worker(Workshop shop, Pacer pacer) {
+    Worker(Workshop shop, Pacer pacer, Runnable refreshTopology) {
+        this.refreshTopology = refreshTopology;
         this.shop = shop;
         this.manager = shop.manager();
         this.pacer = pacer;
@@ -60,6 +62,8 @@ final class Worker implements AutoCloseable {
 
     private void remake(Order order) {
         ContainerState state = new ContainerState(order.getContainer());
+        if (order.getTarget().getNodesList().stream().anyMatch(node -> manager.topology().node(node) == null))
+            refreshTopology.run();
         int fresh = order.getFreshShards();
         if (fresh != 0) checkRoom(ContainerState.layout(state.id(), order.getTarget()), fresh, state.length());
         Layout target = fresh == 0 ? state.layout() : manager.stage(order);
