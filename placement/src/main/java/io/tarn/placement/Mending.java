@@ -88,7 +88,6 @@ final class Mending implements Job {
                 others &= ~wave;
             }
             if ((unsound | fresh) == 0) return;
-            shop.space().admit(Urgency.BACKGROUND, SLICE_BYTES);
             rows.rebuild(unsound | fresh);
             int[] needed = Shards.in(wanted);
             for (int row = 0; row < count; row++) {
@@ -146,6 +145,7 @@ final class Mending implements Job {
     }
 
     private void write(int shard, long position, ByteBuffer pages) {
+        shop.space().admitTo(target.layout.nodes().get(shard), pages.remaining());
         attempt(shard, node -> {
             if (!files.containsKey(shard)) files.put(shard, node.open(target.layout.shard(shard)));
             Objects.requireNonNull(files.get(shard)).write(position, pages);

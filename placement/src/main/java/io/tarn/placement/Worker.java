@@ -97,10 +97,12 @@ final class Worker implements AutoCloseable {
 
     /** Better to wait for room than to take the last of it and fail. */
     private void checkRoom(Layout target, int fresh, long length) {
-        long here = Arrays.stream(Shards.in(fresh))
-                .filter(shard -> shop.nodes().local().contains(target.nodes().get(shard)))
-                .count();
-        shop.space().measure(Urgency.BACKGROUND, here * target.shardBytes(length));
+        List<Integer> here = Arrays.stream(Shards.in(fresh))
+                .mapToObj(target.nodes()::get)
+                .filter(shop.nodes().local()::contains)
+                .toList();
+        long shards = manager.topology().isOneDisk() ? here.size() : 1;
+        for (int node : here) shop.space().admitTo(node, shards * target.shardBytes(length));
     }
 
     private void verify(Order order, Layout target) {

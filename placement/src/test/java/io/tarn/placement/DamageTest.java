@@ -1,5 +1,6 @@
 package io.tarn.placement;
 
+import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -119,6 +120,31 @@ class DamageTest extends StoreFixture {
     }
 
     @Test
+    void theScrubberFindsWhatNoReadMeetsAndGoesOnAfterARestart() throws IOException {
+        for (int container = 0; container < 70; container++) {
+            store.put(STRIPE);
+            store.placement.sealAll();
+        }
+        store.settle();
+        Path early = store.shardFiles().get(5);
+        Path late = store.shardFiles().getLast();
+        byte[] intact = Files.readAllBytes(late);
+        flipBit(late, 9000);
+        HealingConfig usual = store.healing;
+        store.healing = new HealingConfig(usual.heartbeat(), usual.rebuildAfter(), Duration.ofMillis(1));
+        store.restart();
+        for (int step = 0; step < 66; step++) assertThat(store.placement.maintain()).isTrue();
+
+        flipBit(early, 9000);
+        store.healing = usual;
+        store.restart();
+        store.maintain();
+        assertThat(late).hasBinaryContent(intact);
+        assertThat(store.placement.admin().check(0, true).findings())
+                .singleElement().asString().startsWith(early.getFileName().toString());
+    }
+
+    @Test
     void theAuditFindsShortAndMissingFiles() throws IOException {
         store.put(UNIT);
         store.settle();
@@ -149,7 +175,7 @@ class DamageTest extends StoreFixture {
         assertThat(store.placement.stats()).isEqualTo(new Stats(2, 1, 0, 1, store.bytesOnDisk()));
 
         flipBit(copies.getLast(), 50);
-        store.placement.audit();
+        assertThat(store.placement.admin().check(0, true).findings()).hasSize(2);
         store.maintain();
         assertThat(store.placement.stats()).isEqualTo(new Stats(2, 0, 0, 0, store.bytesOnDisk()));
         store.verifyFullProtection();
@@ -171,7 +197,7 @@ class DamageTest extends StoreFixture {
         }
         store.placement.audit();
         assertThat(store.placement.maintain()).isFalse();
-        assertThat(store.placement.isDamaged(1)).isTrue();
+        assertThat(store.placement.admin().report().backlog().degraded()).isEqualTo(1);
 
         for (int node = 0; node < lost; node++) {
             TestStore.deleteTree(store.folder(node));
@@ -179,7 +205,7 @@ class DamageTest extends StoreFixture {
         }
         store.placement.audit();
         store.maintain();
-        assertThat(store.placement.isDamaged(1)).isFalse();
+        assertThat(store.placement.admin().report().problems()).isEmpty();
         store.verifyFullProtection();
     }
 
@@ -210,7 +236,7 @@ class DamageTest extends StoreFixture {
         store.placement.audit();
         store.settle();
         store.forEachLoss(1, store::verify);
-        assertThat(store.placement.stats().awaitingRepair()).isPositive();
+        assertThat(store.placement.admin().report().problems()).anyMatch(problem -> problem.startsWith("Node 3 at local has been down"));
     }
 
     @Test

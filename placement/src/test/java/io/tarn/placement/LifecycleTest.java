@@ -34,13 +34,17 @@ class LifecycleTest extends StoreFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {2, 4, 5})
-    void aPowerCutDuringReencodingLosesAndLeaksNothing(int steps) throws IOException {
+    @ValueSource(strings = {"write", "sync", "read back", "deletion"})
+    void aPowerCutDuringReencodingLosesAndLeaksNothing(String stopsAt) throws IOException {
         putSeveralSlicesOfCopies();
-        for (int i = 0; i < steps; i++) assertThat(store.placement.maintain()).isTrue();
-        assertThat(store.shardFiles()).hasSize(3 + 6);
+        FaultyNode last = store.nodes.getLast();
+        last.failWrites = stopsAt.equals("write");
+        last.failSyncs = stopsAt.equals("sync");
+        last.hidden = stopsAt.equals("read back");
         // A real cut leaves no chance to clean up.
         store.nodes.forEach(node -> node.failDeletes = true);
+        store.maintain();
+        assertThat(store.shardFiles()).hasSize(3 + 6);
         store.cutPower();
         store.verify();
 
@@ -52,13 +56,14 @@ class LifecycleTest extends StoreFixture {
     @Test
     void reencodingThatRunsOutOfSpaceCleansUpAndIsTriedAgain() throws IOException {
         putSeveralSlicesOfCopies();
-        store.placement.maintain();
-        store.placement.maintain();
-        store.nodes.getFirst().failWrites = true;
-        store.nodes.getFirst().freeBytes = 0;
+        store.nodes.getFirst().beforeRead = () -> {
+            store.nodes.getFirst().failWrites = true;
+            store.nodes.getFirst().freeBytes = 0;
+        };
         store.maintain();
         assertThat(store.shardFiles()).hasSize(3);
 
+        store.nodes.getFirst().beforeRead = () -> {};
         store.nodes.getFirst().failWrites = false;
         store.nodes.getFirst().freeBytes = 1 << 30;
         store.placement.audit();
@@ -142,9 +147,7 @@ class LifecycleTest extends StoreFixture {
     @Test
     void retirementDuringReencodingLeavesNoFile() throws IOException {
         putSeveralSlicesOfCopies();
-        store.placement.maintain();
-        store.placement.maintain();
-        store.retireAll();
+        store.nodes.getLast().beforeSync = () -> store.placement.retired(1);
         store.maintain();
         assertThat(store.shardFiles()).isEmpty();
     }

@@ -46,16 +46,16 @@ final class TestStore implements ContainerLease, AutoCloseable {
     /** No heartbeat comes by itself, so that nothing looks at a folder while a test is changing it. */
     HealingConfig healing = new HealingConfig(Duration.ofHours(1), Duration.ofDays(1), Duration.ofDays(14));
 
+    long containerBytes;
     List<Disk> disks;
     Supplier<Group> manager;
     LongConsumer onOpen = _ -> {};
     Runnable beforeRegistering = () -> {};
     PlacementConfig config;
-    Placement placement;
+    volatile Placement placement;
 
     private final Path dir;
     private final Scheme scheme;
-    private final long containerBytes;
     private final AtomicLong lastContainer;
     private final AtomicLong seeds;
     private Network network;
@@ -118,6 +118,11 @@ final class TestStore implements ContainerLease, AutoCloseable {
         close();
         for (FaultyNode node : nodes) node.forgetUnsynced();
         start();
+        endLeases();
+    }
+
+    /** Seals every open container, whichever process was writing to it. */
+    void endLeases() {
         for (long container = 1; container <= lastContainer.get(); container++)
             seals.putIfAbsent(container, committedEnd(container));
         seals.forEach(placement::sealed);
