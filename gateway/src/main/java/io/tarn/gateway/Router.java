@@ -59,6 +59,7 @@ final class Router {
                         failure);
             }
             if (exchange.startOver()) {
+                refusal.headers().forEach(exchange::header);
                 exchange.header(REQUEST_ID, requestId);
                 if (request != null && AdminApi.owns(request)) {
                     AdminApi.refuse(exchange, refusal);

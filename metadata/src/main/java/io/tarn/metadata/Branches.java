@@ -55,7 +55,8 @@ final class Branches {
         branch.setId(Table.BRANCH.nextId(tx))
                 .setEpoch(1)
                 .setLive(true)
-                .setInheritedBytes(branch.getTotals().getBytes());
+                .setInheritedBytes(
+                        branch.getTotals().getBytes() + branch.getTotals().getVersionBytes());
         if (branch.getFamily() == 0) {
             branch.setFamily(branch.getId());
         }

@@ -6,35 +6,48 @@ import com.google.protobuf.ByteString;
 import io.tarn.cluster.Transaction;
 import io.tarn.cluster.View;
 import io.tarn.metadata.proto.Bucket;
+import io.tarn.metadata.proto.Lifecycle;
 import io.tarn.metadata.proto.Settings;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Buckets' opaque settings. They have a row of their own, so that reading a bucket's record stays cheap. */
 final class BucketSettings {
     private static final int MOST_CACHED_BYTES = 32 << 20;
     private static final int ENTRY_BYTES = 256;
 
+    record Parsed(Map<String, ByteString> values, Expiry expiry) {
+        static final Parsed NONE = new Parsed(Map.of(), Expiry.NONE);
+    }
+
     // By revision. Those are never reused, so none goes stale.
-    private final Cache<Long, Map<String, ByteString>> recent = Caffeine.newBuilder()
+    private final Cache<Long, Parsed> recent = Caffeine.newBuilder()
             .maximumWeight(MOST_CACHED_BYTES)
-            .<Long, Map<String, ByteString>>weigher((_, values) -> ENTRY_BYTES
-                    + values.values().stream().mapToInt(ByteString::size).sum())
+            .<Long, Parsed>weigher((_, parsed) -> ENTRY_BYTES
+                    + parsed.values().values().stream()
+                            .mapToInt(ByteString::size)
+                            .sum())
             .executor(Runnable::run)
             .build();
 
-    Map<String, ByteString> of(View view, Bucket bucket) {
-        if (bucket.getSettingsRevision() == 0) {
-            return Map.of();
+    @Nullable
+    Parsed cached(Bucket bucket) {
+        return bucket.getSettingsRevision() == 0 ? Parsed.NONE : recent.getIfPresent(bucket.getSettingsRevision());
+    }
+
+    Parsed of(View view, Bucket bucket) {
+        Parsed parsed = cached(bucket);
+        if (parsed == null) {
+            Map<String, ByteString> values =
+                    Map.copyOf(stored(view, bucket.getId()).getValuesMap());
+            byte[] lifecycle =
+                    values.getOrDefault(Expiry.SETTING, ByteString.EMPTY).toByteArray();
+            parsed = new Parsed(values, new Expiry(View.parse(lifecycle, Lifecycle.parser())));
+            recent.put(bucket.getSettingsRevision(), parsed);
         }
-        // Not computed inside the cache, which would hold its lock through a read that may be remote.
-        Map<String, ByteString> values = recent.getIfPresent(bucket.getSettingsRevision());
-        if (values == null) {
-            values = Map.copyOf(stored(view, bucket.getId()).getValuesMap());
-            recent.put(bucket.getSettingsRevision(), values);
-        }
-        return values;
+        return parsed;
     }
 
     /** The caller saves the bucket. */

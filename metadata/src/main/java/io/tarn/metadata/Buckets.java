@@ -45,7 +45,17 @@ public final class Buckets {
 
     /** Opaque values by name; for a snapshot, its bucket's. Until they change, each call returns the same map. */
     public Map<String, ByteString> settings(String name) {
-        return log.read(view -> settings.of(view, Scope.of(view, name).bucket()));
+        return log.read(view -> settings.of(view, Scope.of(view, name).bucket()).values());
+    }
+
+    /** The lifecycle rules that a bucket had when it was read, or later ones. */
+    public Expiry expiry(Bucket bucket) {
+        BucketSettings.Parsed cached = settings.cached(bucket);
+        return cached != null
+                ? cached.expiry()
+                : log.read(view -> settings.of(
+                                view, Scope.of(view, bucket.getName()).bucket())
+                        .expiry());
     }
 
     /** Null removes it. */

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Links between objects and the snapshots that their {@code tarn-inputs} metadata names. */
 final class Citations {
     /** An object that cites a snapshot, under the name of a bucket or snapshot in which it can be read. */
-    record Citer(String bucket, String key) {}
+    record Citer(String bucket, String key, @Nullable String version) {}
 
     private static final String HEADER = "x-amz-meta-tarn-inputs";
     private static final int BORN_AT = Table.SECOND + Long.BYTES;
@@ -105,8 +105,11 @@ final class Citations {
         try (Cursor entries = view.scanPrefix(Table.CITED.row(snapshot))) {
             for (; entries.valid() && citers.size() < limit; entries.next()) {
                 Branch branch = Branches.get(view, Key.numberAt(entries.key(), Table.SECOND));
-                String key = new String(Key.tailAt(entries.key(), KEY_AT), UTF_8);
-                namesSeeing(branch, key, rowOf(entries.key())).forEach(name -> citers.add(new Citer(name, key)));
+                byte[] rowKey = Key.tailAt(entries.key(), KEY_AT);
+                Row row = rowOf(entries.key());
+                String key = new String(VersionKeys.keyOf(rowKey), UTF_8);
+                String version = VersionKeys.isOne(rowKey) ? Keys.versionOf(row.getObject()) : null;
+                namesSeeing(branch, rowKey, row).forEach(name -> citers.add(new Citer(name, key, version)));
             }
         }
         return citers.stream().limit(limit).toList();
@@ -118,8 +121,8 @@ final class Citations {
     }
 
     /** None for a row that is only waiting to be swept. */
-    private List<String> namesSeeing(Branch branch, String key, Row row) {
-        Predicate<String> sees = name -> row.getObject().equals(Keys.find(view, name, key));
+    private List<String> namesSeeing(Branch branch, byte[] key, Row row) {
+        Predicate<String> sees = name -> row.getObject().equals(Rows.find(view, Buckets.pointOf(view, name), key));
         List<String> family = family(branch).stream().map(Bucket::getName).toList();
         List<String> live = family.stream().filter(sees).toList();
         if (!live.isEmpty()) {

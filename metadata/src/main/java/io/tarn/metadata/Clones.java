@@ -4,16 +4,14 @@ import com.google.protobuf.ByteString;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.Transaction;
-import io.tarn.cluster.View;
 import io.tarn.metadata.proto.Branch;
 import io.tarn.metadata.proto.Bucket;
 import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Origin;
-import io.tarn.metadata.proto.Point;
+import io.tarn.metadata.proto.Result;
 import io.tarn.metadata.proto.Snapshot;
 import io.tarn.metadata.proto.Totals;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * Clones and restores. Both make a branch that inherits from held points and has no rows yet, so both are atomic and
@@ -40,7 +38,9 @@ public final class Clones {
     }
 
     /**
-     * Makes the keys under a prefix, or all for "", what they are in a snapshot of this bucket or a related one.
+     * Makes the keys under a prefix, or all for "", what they are in a snapshot of this bucket or a related one. A
+     * snapshot of this bucket brings back their versions; one of another, only its current objects. {@code PROTECTED}
+     * if that would remove a locked version, or weaken its lock.
      *
      * @return the snapshot of the state just before
      */
@@ -50,39 +50,44 @@ public final class Clones {
                 .setSnapshot(snapshot)
                 .setPrefix(prefix)
                 .setCreator(creator);
-        Snapshot before =
-                log.submitGrowth(Command.newBuilder().setRestore(restore)).getSnapshot();
-        if (prefix.isEmpty()) {
-            return before;
+        Result first = log.announceGrowth(Command.newBuilder().setRestore(restore));
+        if (!first.hasMeasureFrom()) {
+            return first.getSnapshot();
         }
-        // The new totals need a diff, which could hold up the log for long. So most of it is done out here.
-        restore.setMeasured(log.<Command.Measured.Builder>read(view -> {
-            Snapshot from = Snapshots.require(view, before.getName());
-            Snapshot to = Snapshots.require(view, snapshot);
-            return Command.Measured.newBuilder()
-                    .setFrom(from.getId())
-                    .setTo(to.getId())
-                    .setDifference(
-                            addDifference(view, Totals.getDefaultInstance(), from.getPoint(), to.getPoint(), prefix));
-        }));
-        return log.submit(Command.newBuilder().setRestore(restore)).getSnapshot();
+        // Totals and locks need a diff, which could hold up the log for long. So most of it is done out here.
+        Snapshot from = first.getMeasureFrom();
+        try {
+            restore.setMeasured(log.<Command.Measured>read(
+                    view -> new RestoreEffect(view, restore, from.getCreatedMillis()).measureFrom(from.getName())));
+            return log.announce(Command.newBuilder().setRestore(restore)).getSnapshot();
+        } catch (StoreException e) {
+            if (e.reason() == Reason.PROTECTED) {
+                new Snapshots(log).deleteIfFree(from.getId(), false);
+            }
+            throw e;
+        }
     }
 
     static void create(Transaction tx, Command.Clone clone) {
         Origin.Builder origin =
                 originFrom(tx, clone.getSource(), clone.getBucket().getName());
         Branch source = Branches.get(tx, Buckets.pointOf(tx, clone.getSource()).getBranch());
-        Branch.Builder branch = Branch.newBuilder().setFamily(source.getFamily());
+        Branch.Builder branch =
+                Branch.newBuilder().setFamily(source.getFamily()).setParentIsForeign(true);
         Snapshot snapshot = Snapshots.find(tx, origin.getSourceSnapshotId());
         if (snapshot == null) {
-            branch.setTotals(source.getTotals()).setParent(Branches.endEpoch(tx, source.getId()));
+            branch.setTotals(withoutVersions(source.getTotals()))
+                    .setHiddenBytes(source.getTotals().getVersionBytes())
+                    .setParent(Branches.endEpoch(tx, source.getId()));
         } else {
-            branch.setTotals(snapshot.getTotals()).setParent(snapshot.getPoint());
+            branch.setTotals(withoutVersions(snapshot.getTotals()))
+                    .setHiddenBytes(snapshot.getTotals().getVersionBytes())
+                    .setParent(snapshot.getPoint());
         }
         Buckets.create(tx, clone.getBucket(), branch, record(tx, origin));
     }
 
-    static Snapshot restore(Transaction tx, Command.Restore restore) {
+    static Result restore(Transaction tx, Command.Restore restore) {
         Bucket bucket = Buckets.require(tx, restore.getBucket());
         Snapshot target = Snapshots.require(tx, restore.getSnapshot());
         String prefix = restore.getPrefix();
@@ -95,56 +100,43 @@ public final class Clones {
                     target.getName() + " is not a snapshot of " + bucket.getName()
                             + " or of a bucket related to it by cloning.");
         }
-        if (!prefix.isEmpty() && !restore.hasMeasured()) {
-            return snapshotBefore(tx, restore);
+        if ((!prefix.isEmpty() || bucket.hasObjectLock()) && !restore.hasMeasured()) {
+            return Result.newBuilder()
+                    .setMeasureFrom(snapshotBefore(tx, restore))
+                    .build();
         }
-        Totals totals = prefix.isEmpty() ? target.getTotals() : finishMeasuring(tx, restore, present, target);
+        boolean foreign = target.getBucketId() != bucket.getId();
+        Totals totals = foreign ? withoutVersions(target.getTotals()) : target.getTotals();
+        if (restore.hasMeasured()) {
+            totals = new RestoreEffect(tx, restore, tx.timeMillis()).finish(restore.getMeasured());
+            Snapshots.delete(
+                    tx,
+                    Command.DeleteSnapshot.newBuilder()
+                            .setId(restore.getMeasured().getFrom())
+                            .build());
+        }
         Snapshot before = snapshotBefore(tx, restore);
         Branch.Builder branch =
                 Branch.newBuilder().setFamily(present.getFamily()).setTotals(totals);
         Origin.Builder origin =
                 originFrom(tx, target.getName(), bucket.getName()).setRestore(true);
         if (prefix.isEmpty()) {
-            branch.setParent(target.getPoint());
+            branch.setParent(target.getPoint()).setParentIsForeign(foreign);
         } else {
-            branch.setParent(before.getPoint()).setGraft(target.getPoint()).setGraftPrefix(restore.getPrefixBytes());
+            branch.setParent(before.getPoint())
+                    .setGraft(target.getPoint())
+                    .setGraftIsForeign(foreign)
+                    .setGraftPrefix(restore.getPrefixBytes());
             origin.setPrefix(prefix).setEarlierOrigin(bucket.getOrigin());
         }
         Buckets.save(
                 tx, bucket.toBuilder().setBranch(Branches.create(tx, branch)).setOrigin(record(tx, origin)));
         Branches.close(tx, present.getId());
-        return before;
+        return Result.newBuilder().setSnapshot(before).build();
     }
 
-    /** Corrects what was measured for the writes since, and drops the snapshot that it was measured from. */
-    private static Totals finishMeasuring(Transaction tx, Command.Restore restore, Branch present, Snapshot target) {
-        Command.Measured measured = restore.getMeasured();
-        Snapshot from = Snapshots.find(tx, measured.getFrom());
-        if (from == null || measured.getTo() != target.getId()) {
-            throw new StoreException(
-                    Reason.CONFLICT, "A snapshot was deleted during the restore. Nothing was restored.");
-        }
-        Totals totals = Totals.newBuilder()
-                .setObjects(present.getTotals().getObjects()
-                        + measured.getDifference().getObjects())
-                .setBytes(present.getTotals().getBytes()
-                        + measured.getDifference().getBytes())
-                .build();
-        totals = addDifference(tx, totals, Branches.head(present.getId()), from.getPoint(), restore.getPrefix());
-        Snapshots.delete(
-                tx, Command.DeleteSnapshot.newBuilder().setId(from.getId()).build());
-        return totals;
-    }
-
-    private static Totals addDifference(View view, Totals start, Point from, Point to, String prefix) {
-        AtomicReference<Totals> totals = new AtomicReference<>(start);
-        Diffs.between(
-                view,
-                from,
-                to,
-                prefix,
-                change -> totals.updateAndGet(sum -> Rows.adjust(sum, Table.NOTHING, change.before(), change.after())));
-        return totals.get();
+    private static Totals withoutVersions(Totals totals) {
+        return totals.toBuilder().clearVersions().clearVersionBytes().build();
     }
 
     private static Snapshot snapshotBefore(Transaction tx, Command.Restore restore) {

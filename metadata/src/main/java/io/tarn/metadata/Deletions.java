@@ -1,6 +1,5 @@
 package io.tarn.metadata;
 
-import com.google.protobuf.ByteString;
 import io.tarn.cluster.Transaction;
 import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Deleted;
@@ -28,7 +27,7 @@ final class Deletions {
             return outcome.setRefusal(Deleted.Refusal.UNMATCHED);
         }
         if (!deletion.hasVersion()) {
-            StoredObject marker = addMarker(tx, versions, deletion.getAccess());
+            StoredObject marker = addMarker(tx, versions);
             return scope.isVersioned() ? outcome.setMarker(Keys.versionOf(marker)) : outcome;
         }
         if (target != null && !versions.remove(tx, target, deletion.getBypassGovernance())) {
@@ -51,27 +50,20 @@ final class Deletions {
         for (Expired expired : expire.getExpiredList()) {
             Versions versions = new Versions(tx, scope, expired.getKey());
             StoredObject version = expired.getVersion();
-            if (!isAsJudged(versions, expired)) {
+            if (!versions.stillHas(version) || !expired.getNewerList().stream().allMatch(versions::has)) {
                 continue;
             }
-            if (expired.getLatest() && !version.getDeleteMarker()) {
-                addMarker(tx, versions, ByteString.EMPTY);
-            } else if (!expired.getLatest() || versions.newestBehind(version) == null) {
+            if (Keys.isLatest(version) && !version.getDeleteMarker()) {
+                addMarker(tx, versions);
+            } else if (!Keys.isLatest(version) || versions.newestBehind(version) == null) {
                 // A marker with versions behind it stays: removing it would bring one back.
                 versions.remove(tx, version, false);
             }
         }
     }
 
-    private static boolean isAsJudged(Versions versions, Expired expired) {
-        StoredObject version = expired.getVersion();
-        return version.equals(versions.find(Keys.versionOf(version)))
-                && versions.isLatest(version) == expired.getLatest()
-                && expired.getNewerList().stream().allMatch(versions::has);
-    }
-
     /** In an unversioned bucket this only removes the object. */
-    private static StoredObject addMarker(Transaction tx, Versions versions, ByteString access) {
-        return versions.add(tx, StoredObject.newBuilder().setDeleteMarker(true).setAccess(access));
+    private static StoredObject addMarker(Transaction tx, Versions versions) {
+        return versions.add(tx, StoredObject.newBuilder().setDeleteMarker(true));
     }
 }

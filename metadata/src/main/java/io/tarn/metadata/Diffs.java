@@ -7,6 +7,7 @@ import io.tarn.metadata.proto.Point;
 import io.tarn.metadata.proto.StoredObject;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -28,17 +29,31 @@ public final class Diffs {
         this.log = log;
     }
 
-    /** Compares two snapshots or buckets at one moment, in key order. The consumer may block or throw. */
+    /** A row that is not the very same on both sides. */
+    interface RowChanges {
+        void accept(byte[] row, @Nullable StoredObject before, @Nullable StoredObject after);
+    }
+
+    /** Compares the current objects of two snapshots or buckets at one moment, in key order. The consumer may block or throw. */
     public void between(String from, String to, String prefix, Consumer<Change> changes) {
         log.read(view -> {
-            between(view, Buckets.pointOf(view, from), Buckets.pointOf(view, to), prefix, changes);
+            rows(
+                    view,
+                    Buckets.pointOf(view, from),
+                    Buckets.pointOf(view, to),
+                    prefix.getBytes(UTF_8),
+                    (key, before, after) -> {
+                        if (!same(before, after)) {
+                            changes.accept(new Change(new String(key, UTF_8), before, after));
+                        }
+                    });
             return null;
         });
     }
 
-    static void between(View view, Point from, Point to, String prefix, Consumer<Change> changes) {
-        byte[] start = prefix.getBytes(UTF_8);
-        byte[] end = Layers.endOf(start);
+    static void rows(View view, Point from, Point to, byte[] prefix, RowChanges changes) {
+        byte[] start = prefix;
+        byte[] end = Layers.endOf(prefix);
         while (Arrays.compareUnsigned(start, end) < 0) {
             Layers a = Layers.of(view, from, start);
             Layers b = Layers.of(view, to, start);
@@ -48,8 +63,8 @@ public final class Diffs {
             for (byte[] key : suspects.keys()) {
                 StoredObject before = Rows.findIn(view, a.points(), key);
                 StoredObject after = Rows.findIn(view, b.points(), key);
-                if (!same(before, after)) {
-                    changes.accept(new Change(new String(key, UTF_8), before, after));
+                if (!Objects.equals(before, after)) {
+                    changes.accept(key, before, after);
                 }
             }
             start = suspects.end();

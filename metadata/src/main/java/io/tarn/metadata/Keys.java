@@ -22,6 +22,7 @@ import io.tarn.metadata.proto.Tags;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Objects by name. Conditions are decided in the same step as the write. */
@@ -43,6 +44,22 @@ public final class Keys {
     /** What S3 calls a version: "null" for one written while versioning was off. */
     public static String versionOf(StoredObject object) {
         return object.getVersionId().isEmpty() ? VersionKeys.NULL_ID : object.getVersionId();
+    }
+
+    public static boolean isLatest(StoredObject version) {
+        return version.getNoncurrentSeconds() == 0;
+    }
+
+    /** Whether any version could have this id. */
+    public static boolean isVersionId(String id) {
+        return id.equals(VersionKeys.NULL_ID) || VersionKeys.sequenceOf(id) >= 0;
+    }
+
+    /** Stands for a version in {@link #listVersions}, even after it has been deleted. Its id, but for a null version. */
+    public static String positionOf(StoredObject version) {
+        return version.getSequence() == 0
+                ? VersionKeys.NULL_ID
+                : VersionKeys.newId(version.getSequence(), version.getModifiedSeconds());
     }
 
     public StoredObject get(String bucket, String key) {
@@ -86,13 +103,27 @@ public final class Keys {
         });
     }
 
-    /** Current objects. Their version ids and locks are as stored, which in a clone may be the source's. */
+    /** Current objects. */
     public Listing<StoredObject> list(String bucket, Listing.Query query) {
         byte[] prefix = query.prefix().getBytes(UTF_8);
         byte[] from = Listing.start(prefix, query.after().getBytes(UTF_8));
         return log.read(view -> {
-            try (Walk walk = new Walk(view, Buckets.pointOf(view, bucket), from, Layers.endOf(prefix))) {
-                return Listing.of(query, walk);
+            Scope scope = Scope.of(view, bucket);
+            try (Walk walk = new Walk(view, scope.point(), from, Layers.endOf(prefix))) {
+                return Listing.of(query, walk, scope::show);
+            }
+        });
+    }
+
+    /**
+     * Versions and delete markers, by key and then newest first.
+     *
+     * @param afterVersion if not empty, the page starts with the older versions of the query's {@code after} key
+     */
+    public Listing<StoredObject> listVersions(String bucket, Listing.Query query, String afterVersion) {
+        return log.read(view -> {
+            try (VersionWalk walk = new VersionWalk(view, Scope.of(view, bucket), query, afterVersion)) {
+                return Listing.of(query, walk, UnaryOperator.identity());
             }
         });
     }
@@ -119,7 +150,7 @@ public final class Keys {
      * Gives the source's bytes a second name.
      *
      * @param source any version, as the caller read it: {@code CONFLICT} if it has changed since
-     * @param copy a draft of all that the copy should have but for its bytes, size and ETag
+     * @param copy a draft of all that the copy should have but for its bytes, size, ETag and encryption
      */
     public StoredObject copy(
             String sourceBucket,
@@ -147,7 +178,7 @@ public final class Keys {
     }
 
     /** Deletes those that are unlocked and still as they were judged, if the bucket's settings are still the same. */
-    public void expire(Bucket bucket, List<Expired> expired) {
+    void expire(Bucket bucket, List<Expired> expired) {
         log.submit(Command.newBuilder()
                 .setExpire(Command.Expire.newBuilder()
                         .setBucket(bucket.getName())
@@ -155,12 +186,12 @@ public final class Keys {
                         .addAllExpired(expired)));
     }
 
-    /** This and the next three change a version in place, and return it. */
-    public StoredObject setAccess(String bucket, String key, @Nullable String version, ByteString access) {
+    /** This and the next three change a version in place: {@code CONFLICT} unless it is still as the caller read it. */
+    public StoredObject setAccess(String bucket, String key, StoredObject version, ByteString access) {
         return amend(bucket, key, version, Command.Amend.newBuilder().setAccess(access));
     }
 
-    public StoredObject setTags(String bucket, String key, @Nullable String version, List<Tag> tags) {
+    public StoredObject setTags(String bucket, String key, StoredObject version, List<Tag> tags) {
         return amend(
                 bucket,
                 key,
@@ -168,13 +199,13 @@ public final class Keys {
                 Command.Amend.newBuilder().setTags(Tags.newBuilder().addAllTags(tags)));
     }
 
-    public StoredObject setLegalHold(String bucket, String key, @Nullable String version, boolean on) {
+    public StoredObject setLegalHold(String bucket, String key, StoredObject version, boolean on) {
         return amend(bucket, key, version, Command.Amend.newBuilder().setLegalHold(on ? LegalHold.ON : LegalHold.OFF));
     }
 
     /** A retention with no mode removes it. {@code PROTECTED} if that would weaken one that stands. */
     public StoredObject setRetention(
-            String bucket, String key, @Nullable String version, Retention retention, boolean bypassGovernance) {
+            String bucket, String key, StoredObject version, Retention retention, boolean bypassGovernance) {
         return amend(
                 bucket,
                 key,
@@ -182,11 +213,9 @@ public final class Keys {
                 Command.Amend.newBuilder().setRetention(retention).setBypassGovernance(bypassGovernance));
     }
 
-    private StoredObject amend(String bucket, String key, @Nullable String version, Command.Amend.Builder amend) {
-        if (version != null) {
-            amend.setVersion(version);
-        }
-        return log.submit(Command.newBuilder().setAmend(amend.setBucket(bucket).setKey(key)))
+    private StoredObject amend(String bucket, String key, StoredObject version, Command.Amend.Builder amend) {
+        return log.submit(Command.newBuilder()
+                        .setAmend(amend.setVersion(version).setBucket(bucket).setKey(key)))
                 .getObject();
     }
 
@@ -209,8 +238,7 @@ public final class Keys {
 
     static StoredObject copy(Transaction tx, Command.Copy copy) {
         StoredObject source = copy.getSource();
-        if (!source.equals(
-                Versions.of(tx, copy.getSourceBucket(), copy.getSourceKey()).find(versionOf(source)))) {
+        if (!Versions.of(tx, copy.getSourceBucket(), copy.getSourceKey()).stillHas(source)) {
             throw new StoreException(Reason.CONFLICT, "The source changed while it was being copied.");
         }
         Command.Put to = copy.getTo();
@@ -219,6 +247,7 @@ public final class Keys {
                 .setMd5(source.getMd5())
                 .setPartCount(source.getPartCount())
                 .setBlob(source.getBlob())
+                .setEncryption(source.getEncryption())
                 .clearUploadId()
                 .clearInputs();
         // A copy was trained on what its source was, even if those names have since been deleted or reused.
@@ -244,8 +273,10 @@ public final class Keys {
     static StoredObject amend(Transaction tx, Command.Amend amend) {
         Scope scope = Scope.writable(tx, amend.getBucket());
         Versions versions = new Versions(tx, scope, amend.getKey());
-        StoredObject before = versions.require(amend.hasVersion() ? amend.getVersion() : null);
-        StoredObject.Builder after = before.toBuilder();
+        if (!versions.stillHas(amend.getVersion())) {
+            throw new StoreException(Reason.CONFLICT, "The object changed meanwhile. Try again.");
+        }
+        StoredObject.Builder after = amend.getVersion().toBuilder();
         switch (amend.getChangeCase()) {
             case ACCESS -> after.setAccess(amend.getAccess());
             case TAGS -> after.clearTags().addAllTags(amend.getTags().getTagsList());

@@ -31,12 +31,14 @@ public final class Lineage {
      *
      * @param bucket a live bucket that has it, or else a snapshot that keeps it
      * @param keyState for a question about a key: how that key stood in the input
+     * @param version set if it is a noncurrent version
      */
     public record Use(
             String bucket,
             String key,
             String input,
-            @Nullable KeyState keyState) {}
+            @Nullable KeyState keyState,
+            @Nullable String version) {}
 
     public enum KeyState {
         /** The same bytes as the key that was asked about. */
@@ -110,7 +112,7 @@ public final class Lineage {
 
     private static void report(Citations citations, Citation input, @Nullable KeyState state, Consumer<Use> uses) {
         for (Citations.Citer citer : citations.citers(input.getSnapshotId(), Integer.MAX_VALUE)) {
-            uses.accept(new Use(citer.bucket(), citer.key(), input.getName(), state));
+            uses.accept(new Use(citer.bucket(), citer.key(), input.getName(), state, citer.version()));
         }
     }
 

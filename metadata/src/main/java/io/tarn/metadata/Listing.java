@@ -6,6 +6,8 @@ import io.tarn.cluster.Key;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One page of a listing, in the order of the keys' UTF-8 bytes.
@@ -22,6 +24,13 @@ public record Listing<T>(List<Entry<T>> entries, List<String> commonPrefixes, bo
      * @param limit entries and common prefixes together
      */
     public record Query(String prefix, String delimiter, String after, int limit) {}
+
+    /** What the page ends with, unless that is a common prefix. */
+    public @Nullable T lastValue() {
+        return !entries.isEmpty() && entries.getLast().key().equals(last)
+                ? entries.getLast().value()
+                : null;
+    }
 
     /** Keys under the query's prefix, starting after its {@code after}. */
     interface Source<T> {
@@ -40,7 +49,7 @@ public record Listing<T>(List<Entry<T>> entries, List<String> commonPrefixes, bo
         return Arrays.compareUnsigned(after, prefix) < 0 ? prefix : Key.after(after);
     }
 
-    static <T> Listing<T> of(Query query, Source<T> source) {
+    static <T> Listing<T> of(Query query, Source<T> source, UnaryOperator<T> show) {
         List<Entry<T>> entries = new ArrayList<>();
         List<String> prefixes = new ArrayList<>();
         String last = "";
@@ -61,7 +70,7 @@ public record Listing<T>(List<Entry<T>> entries, List<String> commonPrefixes, bo
                 return new Listing<>(entries, prefixes, true, last);
             }
             if (cut < 0) {
-                entries.add(new Entry<>(key, source.value()));
+                entries.add(new Entry<>(key, show.apply(source.value())));
             } else {
                 prefixes.add(name);
             }

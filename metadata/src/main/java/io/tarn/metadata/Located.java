@@ -6,11 +6,13 @@ import io.tarn.metadata.proto.Extent;
 import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.StoredObject;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** An object and the way to its bytes. Valid only during the call that it was passed to. */
 public final class Located {
-    /** A whole blob, and where in the object it starts. */
-    public record Piece(long blob, long start, long size) {
+    /** A whole blob, and where in the object it starts. It has a part if the object came from a multipart upload. */
+    public record Piece(
+            long blob, long start, long size, @Nullable Part part) {
         public long end() {
             return start + size;
         }
@@ -53,7 +55,7 @@ public final class Located {
             return List.of();
         }
         if (object.getPartCount() == 0) {
-            return List.of(new Piece(object.getBlob(), 0, object.getSize()));
+            return List.of(new Piece(object.getBlob(), 0, object.getSize(), null));
         }
         return partList().pieces(offset, length);
     }

@@ -64,14 +64,13 @@ final class Locks {
         }
     }
 
-    /** Whether putting {@code after} in a version's place would lose locked bytes, or weaken their lock. */
-    static boolean wouldBreak(StoredObject version, @Nullable StoredObject after, long nowMillis) {
-        if (after == null || after.getBlob() != version.getBlob()) {
-            return protects(version, nowMillis, false);
-        }
-        return (version.getLegalHold() == LegalHold.ON && after.getLegalHold() != LegalHold.ON)
-                || (binds(version.getRetention(), nowMillis, false)
-                        && !extendsIt(version.getRetention(), after.getRetention()));
+    /** Whether {@code after} has the bytes of a locked version, and locks that are at least as strong. */
+    static boolean survivesAs(StoredObject version, @Nullable StoredObject after, long nowMillis) {
+        return after != null
+                && after.getBlob() == version.getBlob()
+                && (version.getLegalHold() != LegalHold.ON || after.getLegalHold() == LegalHold.ON)
+                && (!binds(version.getRetention(), nowMillis, false)
+                        || extendsIt(version.getRetention(), after.getRetention()));
     }
 
     private static boolean binds(Retention retention, long nowMillis, boolean bypassGovernance) {

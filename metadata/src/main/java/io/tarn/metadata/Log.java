@@ -1,5 +1,6 @@
 package io.tarn.metadata;
 
+import com.google.protobuf.ByteString;
 import io.tarn.cluster.ReplicatedDb;
 import io.tarn.cluster.View;
 import io.tarn.metadata.proto.Command;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** The namespace's replicated database, in terms of its own commands. */
 record Log(ReplicatedDb db) {
     Result submit(Command.Builder command) {
-        return View.parse(db.submit(command.build().toByteString()).toByteArray(), Result.parser());
+        return parse(db.submit(command.build().toByteString()));
     }
 
     /** For commands that add records: on a full disk these give way to deletes. */
@@ -21,12 +22,16 @@ record Log(ReplicatedDb db) {
 
     /** For changes that every process must have seen, also those that read under a lease, before the call returns. */
     Result announce(Command.Builder command) {
-        return submit(command);
+        return parse(db.submitAndAnnounce(command.build().toByteString()));
     }
 
     Result announceGrowth(Command.Builder command) {
         db.checkRoomToGrow();
         return announce(command);
+    }
+
+    private static Result parse(ByteString result) {
+        return View.parse(result.toByteArray(), Result.parser());
     }
 
     <T extends @Nullable Object> T read(Function<View, T> reader) {

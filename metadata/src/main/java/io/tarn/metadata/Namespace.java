@@ -2,12 +2,14 @@ package io.tarn.metadata;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import io.tarn.cluster.Group;
 import io.tarn.cluster.ReplicatedDb;
 import io.tarn.cluster.Transaction;
 import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Result;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -27,6 +29,24 @@ public final class Namespace implements AutoCloseable {
 
     public static Namespace open(Path dir) throws IOException {
         return new Namespace(new Log(ReplicatedDb.open(dir, Namespace::apply)));
+    }
+
+    /** Returns without waiting for other hosts. */
+    public static Namespace open(Group group) throws IOException {
+        return new Namespace(new Log(ReplicatedDb.open(group, Namespace::apply)));
+    }
+
+    public void awaitReady() throws IOException {
+        log.db().awaitReady();
+    }
+
+    /** Whether background work that needs doing only once should run in this process. */
+    public boolean leads() {
+        return log.db().leads();
+    }
+
+    public ReplicatedDb db() {
+        return log.db();
     }
 
     /** Tells this store's disks from another's. */
@@ -104,6 +124,11 @@ public final class Namespace implements AutoCloseable {
         return new Leases(log);
     }
 
+    /** A new one each time: it remembers how far it has got. */
+    public LifecyclePass lifecyclePass(InstantSource clock) {
+        return new LifecyclePass(buckets(), keys(), uploads(), clock);
+    }
+
     public Chores chores() {
         return new Chores(log);
     }
@@ -139,7 +164,7 @@ public final class Namespace implements AutoCloseable {
             case CREATE_SNAPSHOT -> result.setSnapshot(Snapshots.create(tx, command.getCreateSnapshot().toBuilder()));
             case DELETE_SNAPSHOT -> Snapshots.delete(tx, command.getDeleteSnapshot());
             case CLONE -> Clones.create(tx, command.getClone());
-            case RESTORE -> result.setSnapshot(Clones.restore(tx, command.getRestore()));
+            case RESTORE -> result.mergeFrom(Clones.restore(tx, command.getRestore()));
             case FLATTEN -> Flattening.begin(tx, command.getFlatten());
             case PIN -> result.setPin(Pins.pin(tx, command.getPin()));
             case RELEASE_PIN -> result.setPin(Pins.release(tx, command.getReleasePin()));

@@ -35,7 +35,7 @@ final class PartLists {
             for (int i = firstEndingAfter(offset); i < parts.size() && starts[i] < offset + length; i++) {
                 Part part = parts.get(i);
                 if (part.getSize() > 0) {
-                    pieces.add(new Piece(part.getBlob(), starts[i], part.getSize()));
+                    pieces.add(new Piece(part.getBlob(), starts[i], part.getSize(), part));
                 }
             }
             return pieces;

@@ -157,7 +157,8 @@ public final class Snapshots {
         }
         String named = citers.stream()
                 .limit(CITERS_NAMED)
-                .map(citer -> "s3://" + citer.bucket() + "/" + citer.key())
+                .map(citer -> "s3://" + citer.bucket() + "/" + citer.key()
+                        + (citer.version() == null ? "" : "?versionId=" + citer.version()))
                 .collect(Collectors.joining(", "));
         return new StoreException(
                 Reason.CONFLICT,

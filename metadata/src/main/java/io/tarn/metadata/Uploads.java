@@ -24,6 +24,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Multipart uploads. Each part's row is one reference to its blob. */
@@ -76,7 +77,7 @@ public final class Uploads {
             byte[] after =
                     afterId.isEmpty() ? Key.afterPrefix(key(id, query.after(), "")) : key(id, query.after(), afterId);
             try (Cursor cursor = view.scan(Listing.start(prefix, after), Key.afterPrefix(prefix))) {
-                return Listing.of(query, new UploadSource(id, cursor));
+                return Listing.of(query, new UploadSource(id, cursor), UnaryOperator.identity());
             }
         });
     }

@@ -46,6 +46,9 @@ final class Versions {
         if (id == null || latest == null || Keys.versionOf(latest).equals(id)) {
             return latest;
         }
+        if (!scope.isVersioned()) {
+            return null;
+        }
         StoredObject older = id.equals(VersionKeys.NULL_ID) ? noncurrentNull() : noncurrent(VersionKeys.sequenceOf(id));
         return older != null && Keys.versionOf(older).equals(id) ? older : null;
     }
@@ -58,9 +61,9 @@ final class Versions {
         return found;
     }
 
-    boolean isLatest(StoredObject version) {
-        StoredObject latest = read(rowAsLatest(version));
-        return latest != null && latest.getVersionId().equals(version.getVersionId());
+    /** Whether this version is still exactly as it was read. */
+    boolean stillHas(StoredObject version) {
+        return version.equals(find(Keys.versionOf(version)));
     }
 
     /** Whether any version, the latest included, has this sequence. */
@@ -87,7 +90,8 @@ final class Versions {
         draft.setModifiedSeconds(tx.timeMillis() / 1000)
                 .clearVersionId()
                 .clearSequence()
-                .clearHome();
+                .clearHome()
+                .clearNoncurrentSeconds();
         if (!scope.isVersioned()) {
             StoredObject object = draft.build();
             write(tx, key, object.getDeleteMarker() ? null : object);
@@ -101,7 +105,12 @@ final class Versions {
         StoredObject added = draft.build();
         StoredObject latest = find(null);
         if (latest != null && (enabled || !latest.getVersionId().isEmpty())) {
-            write(tx, VersionKeys.noncurrent(key, latest), latest);
+            write(
+                    tx,
+                    VersionKeys.noncurrent(key, latest),
+                    latest.toBuilder()
+                            .setNoncurrentSeconds(added.getModifiedSeconds())
+                            .build());
         }
         replaceLatest(tx, latest, added);
         if (!enabled) {
@@ -112,7 +121,7 @@ final class Versions {
 
     /** Stores a changed version in its own place. */
     StoredObject replace(Transaction tx, StoredObject version) {
-        write(tx, isLatest(version) ? rowAsLatest(version) : VersionKeys.noncurrent(key, version), version);
+        write(tx, Keys.isLatest(version) ? rowAsLatest(version) : VersionKeys.noncurrent(key, version), version);
         return version;
     }
 
@@ -121,12 +130,15 @@ final class Versions {
         if (Locks.protects(version, tx.timeMillis(), bypassGovernance)) {
             return false;
         }
-        if (!isLatest(version)) {
+        if (!Keys.isLatest(version)) {
             write(tx, VersionKeys.noncurrent(key, version), null);
             return true;
         }
         StoredObject next = scope.isVersioned() ? newestBehind(version) : null;
-        replaceLatest(tx, version, next);
+        replaceLatest(
+                tx,
+                version,
+                next == null ? null : next.toBuilder().clearNoncurrentSeconds().build());
         if (next != null) {
             write(tx, VersionKeys.noncurrent(key, next), null);
         }

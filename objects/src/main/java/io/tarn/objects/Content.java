@@ -5,7 +5,6 @@ import io.tarn.cache.Origin;
 import io.tarn.metadata.Located;
 import io.tarn.metadata.Located.Piece;
 import io.tarn.metadata.proto.Extent;
-import io.tarn.metadata.proto.Part;
 import io.tarn.objects.crypto.DataKey;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -28,7 +27,6 @@ final class Content {
     private final Origin[] origins;
     private final @Nullable DataKey key;
     private final BlobShape shape;
-    private final List<Part> parts;
     private final @Nullable CacheTier cache;
     private volatile boolean hit;
 
@@ -44,7 +42,6 @@ final class Content {
             @Nullable CacheTier cache,
             Set<Long> containers) {
         this.key = key;
-        this.parts = found.parts();
         this.shape = BlobShape.of(found.object());
         this.range = range;
         this.pieces = found.pieces(range.offset(), range.length());
@@ -108,11 +105,7 @@ final class Content {
 
     private void decrypt(DataKey dataKey, int index, long offset, ByteBuffer into) {
         Piece piece = pieces.get(index);
-        dataKey.framesOf(parts.stream()
-                        .filter(part -> part.getBlob() == piece.blob())
-                        .findAny()
-                        .orElse(null))
-                .read((at, frames) -> readBlob(index, at, frames), piece.size(), offset, into);
+        dataKey.framesOf(piece.part()).read((at, frames) -> readBlob(index, at, frames), piece.size(), offset, into);
     }
 
     private void readBlob(int index, long offset, ByteBuffer into) {

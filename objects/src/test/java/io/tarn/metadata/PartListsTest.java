@@ -18,8 +18,8 @@ class PartListsTest {
         List<Part> parts = new ArrayList<>();
         List<Piece> ownerOfByte = new ArrayList<>();
         for (int size : sizes) {
-            Piece piece = new Piece(parts.size() + 1, ownerOfByte.size(), size);
-            parts.add(Part.newBuilder().setBlob(piece.blob()).setSize(size).build());
+            parts.add(Part.newBuilder().setBlob(parts.size() + 1).setSize(size).build());
+            Piece piece = new Piece(parts.size(), ownerOfByte.size(), size, parts.getLast());
             ownerOfByte.addAll(Collections.nCopies(size, piece));
         }
         PartLists.PartList list = new PartLists.PartList(parts);

@@ -80,7 +80,7 @@ class ModelTest {
             deleteEverything();
             tarn.collect();
             assertThat(tarn.recount().tablesInUse())
-                    .isSubsetOf("CONSTANT", "COUNTER", "LEASE", "CHORES_DONE", "PIN", "ORIGIN");
+                    .isSubsetOf("CONSTANT", "COUNTER", "LEASE", "CHORES_DONE", "PIN", "ORIGIN", "DOCUMENT");
             assertThat(tarn.store.stats().containers()).isZero();
             try (Stream<Path> files = Files.walk(dir.resolve("nodes"))) {
                 assertThat(files.filter(

@@ -10,6 +10,7 @@ public final class S3Exception extends RuntimeException {
     private final S3Error error;
     private final String reason;
     private final LinkedHashMap<String, String> details = new LinkedHashMap<>();
+    private final LinkedHashMap<String, String> headers = new LinkedHashMap<>();
 
     S3Exception(S3Error error, String reason) {
         super(error + ": " + reason, null, false, false);
@@ -33,6 +34,16 @@ public final class S3Exception extends RuntimeException {
     public S3Exception with(String element, Object value) {
         details.put(element, value.toString());
         return this;
+    }
+
+    /** Adds a header to the reply. */
+    public S3Exception withHeader(String name, String value) {
+        headers.put(name, value);
+        return this;
+    }
+
+    public Map<String, String> headers() {
+        return headers;
     }
 
     /** Writes the code and the message. */

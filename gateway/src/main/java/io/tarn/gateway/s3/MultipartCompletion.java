@@ -56,6 +56,7 @@ record MultipartCompletion(ObjectStore store) {
         if (!object.getMd5().equals(md5)) {
             throw S3Error.NoSuchUpload.because("The upload was already completed with other parts.");
         }
+        NewObjects.announce(store, call, object);
         XmlWriter xml = new XmlWriter("CompleteMultipartUploadResult")
                 .add(
                         "Location",

@@ -16,6 +16,7 @@ record MultipartListings(ObjectStore store) {
         int marker = Call.count("part-number-marker", call.parameter("part-number-marker"), 0);
         Uploads uploads = store.namespace().uploads();
         Upload upload = uploads.get(call.uploadName());
+        LifecycleOperations.sendAbortDate(store, call, upload);
         List<Part> found = uploads.parts(call.uploadName(), marker, limit + 1);
         List<Part> page = found.subList(0, Math.min(limit, found.size()));
         XmlWriter xml =
@@ -42,16 +43,13 @@ record MultipartListings(ObjectStore store) {
         String idMarker = keyMarker.isEmpty() ? "" : call.parameter("upload-id-marker");
         ListingRequest request = ListingRequest.of(call, "max-uploads", keyMarker);
         Listing<Upload> page = store.namespace().uploads().list(call.bucket(), request.query(), idMarker);
-        boolean endsWithUpload =
-                !page.entries().isEmpty() && page.entries().getLast().key().equals(page.last());
+        Upload last = page.lastValue();
         XmlWriter xml = new XmlWriter("ListMultipartUploadsResult")
                 .add("Bucket", call.bucket())
                 .add("KeyMarker", request.show(keyMarker))
                 .add("UploadIdMarker", idMarker)
                 .add("NextKeyMarker", request.show(page.last()))
-                .add(
-                        "NextUploadIdMarker",
-                        endsWithUpload ? page.entries().getLast().value().getId() : "");
+                .add("NextUploadIdMarker", last == null ? "" : last.getId());
         request.writeSummary(xml, "MaxUploads", page);
         for (Listing.Entry<Upload> entry : page.entries()) {
             writeUpload(xml.start("Upload").add("Key", request.show(entry.key())), entry.value())

@@ -6,12 +6,14 @@ import io.tarn.gateway.payload.Payload;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.XmlWriter;
 import io.tarn.metadata.proto.Checksum;
+import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.Upload;
 import io.tarn.metadata.proto.UploadName;
 import io.tarn.objects.ByteRange;
 import io.tarn.objects.ObjectReader;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.StagedBlob;
+import io.tarn.objects.Staging;
 import java.time.Instant;
 import java.util.Objects;
 
@@ -24,12 +26,20 @@ import java.util.Objects;
 record MultipartUploads(ObjectStore store) {
     void createMultipartUpload(Call call) {
         Checksum checksum = requestedChecksum(call);
-        Upload upload = Upload.newBuilder()
+        StoredObject.Builder object = NewObjects.draft(store, call);
+        Upload.Builder draft = Upload.newBuilder()
                 .setKey(call.key())
-                .addAllHeaders(ObjectHeaders.of(call.request()))
-                .setChecksum(checksum)
-                .build();
-        String id = store.namespace().uploads().start(call.bucket(), upload);
+                .addAllHeaders(object.getHeadersList())
+                .addAllTags(object.getTagsList())
+                .setAccess(object.getAccess())
+                .setLegalHold(object.getLegalHold())
+                .setChecksum(checksum);
+        if (object.hasRetention()) {
+            draft.setRetention(object.getRetention());
+        }
+        String id = store.namespace().uploads().start(call.bucket(), draft.build());
+        LifecycleOperations.sendAbortDate(
+                store, call, draft.setStartedMillis(System.currentTimeMillis()).build());
         if (Checksums.isSet(checksum)) {
             call.exchange()
                     .header(Checksums.ALGORITHM_HEADER, checksum.getAlgorithm().name());
@@ -77,7 +87,7 @@ record MultipartUploads(ObjectStore store) {
                     "The upload was created with " + kept + " checksums, not " + echoed + ".");
         }
         payload.compute(kept);
-        try (StagedBlob blob = store.stage(payload, size)) {
+        try (StagedBlob blob = store.staging().stage(new Staging.Target(call.bucket(), null, number), payload, size)) {
             payload.verify(blob.md5());
             blob.publishPart(name, number, Checksums.stored(payload.checksum(kept)));
             call.exchange().header("ETag", ETags.of(blob.md5()));
@@ -95,12 +105,10 @@ record MultipartUploads(ObjectStore store) {
         Checksum requested = store.namespace().uploads().get(name).getChecksum();
         ChecksumAlgorithm kept = Checksums.algorithm(requested);
         XmlWriter xml = new XmlWriter("CopyPartResult");
-        try (ObjectReader reader = store.read(
-                source.bucket(),
-                source.key(),
-                found -> rangeToCopy(call, source.check(found.object()).getSize()))) {
+        try (ObjectReader reader = source.read(store, call, found -> rangeToCopy(call, found.getSize()))) {
             ChecksumSource bytes = new ChecksumSource(reader).compute(kept);
-            try (StagedBlob blob = store.stage(bytes, reader.remaining())) {
+            try (StagedBlob blob =
+                    store.staging().stage(new Staging.Target(call.bucket(), null, number), bytes, reader.remaining())) {
                 Checksum checksum = Checksums.stored(bytes.result(kept));
                 blob.publishPart(name, number, checksum);
                 xml.addTime("LastModified", Instant.now().getEpochSecond()).add("ETag", ETags.of(blob.md5()));

@@ -2,6 +2,7 @@ package io.tarn.gateway.s3;
 
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.XmlWriter;
+import io.tarn.metadata.Keys;
 import io.tarn.metadata.Listing;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.ObjectStore;
@@ -47,22 +48,34 @@ record ObjectListings(ObjectStore store) {
         call.reply(request.writeCommonPrefixes(xml, page));
     }
 
-    /** Each object is its own only version. Tools that empty a bucket list it this way. */
     void listObjectVersions(Call call) {
+        String keyMarker = call.parameter("key-marker");
         String versionMarker = call.parameter("version-id-marker");
-        MissingFeatures.refuseVersion(versionMarker.isEmpty() ? null : versionMarker);
-        ListingRequest request = ListingRequest.of(call, "max-keys", call.parameter("key-marker"));
-        Listing<StoredObject> page = store.namespace().keys().list(call.bucket(), request.query());
+        if (!versionMarker.isEmpty() && keyMarker.isEmpty()) {
+            throw S3Error.InvalidArgument.because("A version-id-marker needs a key-marker.");
+        }
+        Target.checkVersion(versionMarker.isEmpty() ? null : versionMarker);
+        ListingRequest request = ListingRequest.of(call, "max-keys", keyMarker);
+        Listing<StoredObject> page =
+                store.namespace().keys().listVersions(call.bucket(), request.query(), versionMarker);
         XmlWriter xml = begin("ListVersionsResult", call, request, page)
-                .add("KeyMarker", request.show(call.parameter("key-marker")))
+                .add("KeyMarker", request.show(keyMarker))
                 .add("VersionIdMarker", versionMarker);
         if (page.truncated()) {
-            xml.add("NextKeyMarker", request.show(page.last())).add("NextVersionIdMarker", "null");
+            StoredObject last = page.lastValue();
+            xml.add("NextKeyMarker", request.show(page.last()))
+                    .add("NextVersionIdMarker", last == null ? null : Keys.positionOf(last));
         }
         for (Listing.Entry<StoredObject> entry : page.entries()) {
-            writeObject(xml.start("Version"), request, entry)
-                    .add("VersionId", "null")
-                    .add("IsLatest", true);
+            StoredObject version = entry.value();
+            if (version.getDeleteMarker()) {
+                xml.start("DeleteMarker")
+                        .add("Key", request.show(entry.key()))
+                        .addTime("LastModified", version.getModifiedSeconds());
+            } else {
+                writeObject(xml.start("Version"), request, entry);
+            }
+            xml.add("VersionId", Keys.versionOf(version)).add("IsLatest", Keys.isLatest(version));
             Owner.write(xml, "Owner").end();
         }
         call.reply(request.writeCommonPrefixes(xml, page));

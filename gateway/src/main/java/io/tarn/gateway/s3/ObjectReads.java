@@ -23,11 +23,11 @@ record ObjectReads(ObjectStore store) {
 
     void getObject(Call call) {
         Selection[] chosen = new Selection[1];
-        try (ObjectReader reader = call.readPath().read(call.bucket(), call.key(), found -> {
+        try (ObjectReader reader = Target.of(store, call).read(call.readPath(), found -> {
             chosen[0] = Selection.of(call, found);
             return chosen[0].rangeInObject();
         })) {
-            chosen[0].beginReply(call);
+            chosen[0].beginReply(store, call);
             // The head goes out with the first chunk, so an object that cannot be read at all gets a proper error.
             Chunk chunk = reader.next();
             call.reportCache(reader.isCacheHit());
@@ -41,9 +41,8 @@ record ObjectReads(ObjectStore store) {
     }
 
     void headObject(Call call) {
-        Selection selection =
-                store.namespace().keys().locate(call.bucket(), call.key(), found -> Selection.of(call, found));
-        selection.beginReply(call);
+        Selection selection = Target.of(store, call).locate(found -> Selection.of(call, found));
+        selection.beginReply(store, call);
         call.exchange().reply(selection.status());
     }
 
@@ -53,13 +52,13 @@ record ObjectReads(ObjectStore store) {
         if (wanted.isEmpty()) {
             throw S3Error.InvalidRequest.because("The " + ATTRIBUTES + " header must name at least one attribute.");
         }
-        call.reply(
-                store.namespace().keys().locate(call.bucket(), call.key(), found -> attributes(call, wanted, found)));
+        call.reply(Target.of(store, call).locate(found -> attributes(call, wanted, found)));
     }
 
     private static XmlWriter attributes(Call call, Set<String> wanted, Located found) {
         StoredObject object = found.object();
         call.exchange().header("Last-Modified", HttpDates.format(object.getModifiedSeconds()));
+        Target.sendVersion(call, Target.VERSION_HEADER, found.bucket(), object);
         XmlWriter xml = new XmlWriter("GetObjectAttributesResponse");
         for (String attribute : wanted) {
             switch (attribute) {

@@ -5,9 +5,11 @@ import io.tarn.gateway.http.HttpDates;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Request;
 import io.tarn.metadata.Located;
+import io.tarn.metadata.proto.Bucket;
 import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.ByteRange;
+import io.tarn.objects.ObjectStore;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param start where a tar member starts in its archive; {@code object} and {@code range} are then the member's
  */
 record Selection(
+        Bucket bucket,
         StoredObject object,
         int status,
         ByteRange range,
@@ -56,7 +59,7 @@ record Selection(
     private static Selection of(Call call, Located found, StoredObject object, long start) {
         S3Request request = call.request();
         if (!ReadConditions.ofRead(request).wantBody(object)) {
-            return new Selection(object, NOT_MODIFIED, ByteRange.NOTHING, null, start);
+            return new Selection(found.bucket(), object, NOT_MODIFIED, ByteRange.NOTHING, null, start);
         }
         String rangeHeader = request.header("range");
         if (request.query("partNumber") != null) {
@@ -70,8 +73,8 @@ record Selection(
                 ? Ranges.ofHeader(rangeHeader, object.getSize())
                 : null;
         return range == null
-                ? new Selection(object, WHOLE, new ByteRange(0, object.getSize()), null, start)
-                : new Selection(object, PARTIAL, range, null, start);
+                ? new Selection(found.bucket(), object, WHOLE, new ByteRange(0, object.getSize()), null, start)
+                : new Selection(found.bucket(), object, PARTIAL, range, null, start);
     }
 
     /** Parts count from 1 in the finished object, whatever numbers they were uploaded under. */
@@ -85,20 +88,32 @@ record Selection(
         long offset = found.startOfPart(number - 1);
         Part part = parts.isEmpty() ? null : parts.get(number - 1);
         long length = part == null ? found.object().getSize() : part.getSize();
-        return new Selection(found.object(), length == 0 ? WHOLE : PARTIAL, new ByteRange(offset, length), part, 0);
+        return new Selection(
+                found.bucket(), found.object(), length == 0 ? WHOLE : PARTIAL, new ByteRange(offset, length), part, 0);
     }
 
     /** Sets the reply's status and headers. */
-    void beginReply(Call call) {
+    void beginReply(ObjectStore store, Call call) {
         Exchange exchange = call.exchange();
         exchange.header("ETag", ETags.of(object));
         exchange.header("Last-Modified", HttpDates.format(object.getModifiedSeconds()));
+        Target.sendVersion(call, Target.VERSION_HEADER, bucket, object);
         if (status == NOT_MODIFIED) {
             ObjectHeaders.sendCaching(object.getHeadersList(), exchange);
             return;
         }
         exchange.header("Accept-Ranges", "bytes");
         ObjectHeaders.send(object.getHeadersList(), call.request(), exchange);
+        LockFields.send(call, object);
+        LifecycleOperations.sendExpiration(store, call, bucket, object);
+        if (object.getTagsCount() > 0
+                && call.may(
+                        "s3:GetObjectTagging",
+                        call.bucket(),
+                        call.key(),
+                        call.request().query("versionId"))) {
+            exchange.header("x-amz-tagging-count", Integer.toString(object.getTagsCount()));
+        }
         if (status == PARTIAL) {
             exchange.header("Content-Range", Ranges.contentRange(range, object.getSize()));
         }

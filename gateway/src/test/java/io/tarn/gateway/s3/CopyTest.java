@@ -101,7 +101,7 @@ class CopyTest {
         copy(tarn.bucket() + "/absent").send().expect(404, "NoSuchKey");
         copy("absent/k").send().expect(404, "NoSuchBucket");
         copy(tarn.bucket()).send().expect(400, "InvalidArgument");
-        copy(tarn.bucket() + "/k?versionId=V").send().expect(501, "NotImplemented");
+        copy(tarn.bucket() + "/k?versionId=V").send().expect(400, "InvalidArgument");
     }
 
     private static RawRequest copy(String source) {

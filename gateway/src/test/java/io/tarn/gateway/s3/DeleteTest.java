@@ -53,7 +53,7 @@ class DeleteTest {
         assertThat(reply.all("Deleted"))
                 .containsExactly(
                         "<Key> a&#1;</Key>", "<Key>null</Key><VersionId>null</VersionId>", "<Key>absent</Key>");
-        assertThat(reply.all("Code")).containsExactly("NotImplemented", "NotImplemented", "PreconditionFailed");
+        assertThat(reply.all("Code")).containsExactly("InvalidArgument", "PreconditionFailed", "PreconditionFailed");
         assertThat(tarn.get("").all("Key")).containsExactly("changed", "sized", "versioned");
     }
 
