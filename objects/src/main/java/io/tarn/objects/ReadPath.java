@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -118,12 +119,17 @@ public final class ReadPath {
         return indexes.of(archive, unlock(archive.object())).find(member);
     }
 
-    /** Looks all the entries up at one moment, and opens the tar that holds them. */
-    public BatchReader readBatch(String bucket, List<BatchEntry> entries, boolean skipMissing) {
+    /**
+     * Looks all the entries up at one moment, and opens the tar that holds them.
+     *
+     * @param check sees each key and its object before anything of it is read, and throws to refuse
+     */
+    public BatchReader readBatch(
+            String bucket, List<BatchEntry> entries, boolean skipMissing, BiConsumer<String, StoredObject> check) {
         pacer.noteClient();
         return BackEnd.untilHeld(() -> backEnd.namespace().keys().locateMany(bucket, finder -> {
             Set<Long> containers = new HashSet<>();
-            List<Sample> samples = resolve(entries, finder, skipMissing, containers);
+            List<Sample> samples = resolve(entries, finder, skipMissing, check, containers);
             Hold hold = backEnd.hold(containers);
             return hold == null
                     ? null
@@ -140,6 +146,7 @@ public final class ReadPath {
             List<BatchEntry> entries,
             Function<String, @Nullable Located> finder,
             boolean skipMissing,
+            BiConsumer<String, StoredObject> check,
             Set<Long> containers) {
         List<Sample> samples = new ArrayList<>(entries.size());
         int pieces = 0;
@@ -151,7 +158,10 @@ public final class ReadPath {
             if (!entry.key().equals(key)) {
                 key = entry.key();
                 found = finder.apply(key);
-                dataKey = found == null ? null : unlock(key, found);
+                if (found != null) {
+                    check.accept(key, found.object());
+                    dataKey = unlock(key, found);
+                }
             }
             ByteRange whole = found == null ? null : wholeOf(entry, found, dataKey);
             if (found != null && whole != null) {

@@ -7,6 +7,7 @@ import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Namespace;
 import io.tarn.objects.crypto.DataKey;
 import io.tarn.objects.crypto.Frames;
+import io.tarn.objects.crypto.Sealer;
 import io.tarn.objects.digest.Md5;
 import io.tarn.objects.digest.Md5Lanes;
 import io.tarn.placement.Placement;
@@ -69,7 +70,7 @@ public final class Staging {
                 if (sealer == null) {
                     intake.take(buffer);
                 } else {
-                    fill(buffer, sealer);
+                    sealer.fill(buffer);
                 }
                 if (buffer.flip().remaining() < unitBytes || left == unitBytes) {
                     StagedBlob.Plaintext plain =
@@ -81,12 +82,6 @@ public final class Staging {
         } catch (RuntimeException e) {
             upload.close();
             throw e;
-        }
-    }
-
-    private static void fill(ByteBuffer buffer, ByteSource source) {
-        for (int count = 0; count >= 0 && buffer.hasRemaining(); ) {
-            count = source.read(buffer);
         }
     }
 
@@ -108,7 +103,9 @@ public final class Staging {
         /** Fills the buffer, unless the end comes first. */
         void take(ByteBuffer into) {
             ByteBuffer run = into.slice(into.position(), (int) Math.min(into.remaining(), mostBytes - size));
-            fill(run, source);
+            for (int count = 0; count >= 0 && run.hasRemaining(); ) {
+                count = source.read(run);
+            }
             size += run.position();
             if (run.hasRemaining() && size < leastBytes) {
                 throw new StoreException(Reason.INVALID_ARGUMENT, "The body is shorter than its declared length.");

@@ -152,7 +152,8 @@ class StoreCacheTest {
         assertThat(tarn.store.cache().dataset(BUCKET, "pinned", null, () -> {}).warm(true, 0, _ -> {}))
                 .isTrue();
         ObjectReader reader = reader("pinned", 0, content.size());
-        try (BatchReader batch = tarn.store.cached().readBatch(BUCKET, List.of(new BatchEntry("cold")), false)) {
+        try (BatchReader batch =
+                tarn.store.cached().readBatch(BUCKET, List.of(new BatchEntry("cold")), false, (_, _) -> {})) {
             tarn.delete(BUCKET, "cold");
             tarn.delete(BUCKET, "pinned");
             tarn.collect();

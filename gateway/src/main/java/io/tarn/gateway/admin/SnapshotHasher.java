@@ -12,6 +12,7 @@ import io.tarn.objects.ByteRange;
 import io.tarn.objects.Chunk;
 import io.tarn.objects.ObjectReader;
 import io.tarn.objects.ObjectStore;
+import io.tarn.objects.crypto.Protection;
 import java.security.MessageDigest;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -99,6 +100,12 @@ final class SnapshotHasher {
 
     private void start(Listing<StoredObject> page, InOrder<Hashed> work) {
         for (Listing.Entry<StoredObject> entry : page.entries()) {
+            if (Protection.of(entry.value().getEncryption()).needsCustomerKey()) {
+                throw new StoreException(
+                        Reason.INVALID_ARGUMENT,
+                        "'" + entry.key()
+                                + "' is encrypted with a customer's key (SSE-C), so the store cannot hash it.");
+            }
             long size = entry.value().getSize();
             CompletableFuture<ByteString> mine = new CompletableFuture<>();
             // Tasks start in order, so whoever waits for an earlier one waits for one that is running.

@@ -31,7 +31,7 @@ final class BatchReads {
             for (BatchEntry entry : entries) {
                 call.checkMayRead(entry.key());
             }
-            try (BatchReader batch = call.readPath().readBatch(call.bucket(), entries, skipMissing)) {
+            try (BatchReader batch = call.readPath().readBatch(call.bucket(), entries, skipMissing, (_, _) -> {})) {
                 share.resizeNow(heapFor(bodyBytes, batch.pieceCount()));
                 if (skipMissing) {
                     call.exchange().header("x-tarn-missing", Integer.toString(batch.missing()));

@@ -19,8 +19,8 @@ import java.util.concurrent.Semaphore;
  * writer needs no size in advance. An empty blob has no frames.
  */
 public final class Frames {
-    public static final int PLAIN_BYTES = 16 << 10;
-    public static final int STORED_BYTES = PLAIN_BYTES + TAG_BYTES;
+    static final int PLAIN_BYTES = 16 << 10;
+    static final int STORED_BYTES = PLAIN_BYTES + TAG_BYTES;
 
     // One read of the ciphertext covers any 256 KiB, with the empty frame after them.
     private static final int SPAN_FRAMES = 17;
@@ -56,7 +56,7 @@ public final class Frames {
     }
 
     /** Seals the next frame of {@code from}, which may overlap {@code to}. A short frame ends the blob. */
-    public void seal(long number, ByteBuffer from, ByteBuffer to) {
+    void seal(long number, ByteBuffer from, ByteBuffer to) {
         int length = Math.min(PLAIN_BYTES, from.remaining());
         try (Engine engine = Engine.borrow()) {
             from.get(engine.plain, 0, length);

@@ -53,10 +53,6 @@ public final class NamedKeys {
                 .toList();
     }
 
-    public boolean has(String name) {
-        return name.equals(DEFAULT) || unwrapped.containsKey(name) || documents.get(KIND, name) != null;
-    }
-
     Secret get(String name) {
         Secret key = unwrapped.get(name);
         if (key == null) {

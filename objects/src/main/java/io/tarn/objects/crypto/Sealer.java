@@ -1,9 +1,9 @@
-package io.tarn.objects;
+package io.tarn.objects.crypto;
 
+import static io.tarn.objects.crypto.Engine.TAG_BYTES;
 import static io.tarn.objects.crypto.Frames.PLAIN_BYTES;
 import static io.tarn.objects.crypto.Frames.STORED_BYTES;
 
-import io.tarn.objects.crypto.Frames;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 
@@ -12,9 +12,7 @@ import java.util.function.Consumer;
  * frames as fit is read to the buffer's far end, and each is sealed towards the front, where it can only overwrite what
  * has been sealed already. A frame that straddles two buffers waits in a small one.
  */
-final class Sealer implements ByteSource {
-    private static final int TAG_BYTES = STORED_BYTES - PLAIN_BYTES;
-
+public final class Sealer {
     private final Consumer<ByteBuffer> plaintext;
     private final Frames frames;
     private final long mostBytes;
@@ -23,16 +21,21 @@ final class Sealer implements ByteSource {
     private boolean ended;
 
     /** @param plaintext fills a buffer, unless it has come to its end */
-    Sealer(Consumer<ByteBuffer> plaintext, long mostBytes, Frames frames) {
+    public Sealer(Consumer<ByteBuffer> plaintext, long mostBytes, Frames frames) {
         this.plaintext = plaintext;
         this.mostBytes = mostBytes;
         this.frames = frames;
     }
 
-    @Override
-    public int read(ByteBuffer into) {
-        int start = into.position();
-        if (!straddling.hasRemaining() && !ended) {
+    /** Fills the buffer with ciphertext, unless that ends first. */
+    public void fill(ByteBuffer into) {
+        while (into.hasRemaining() && (!ended || straddling.hasRemaining())) {
+            advance(into);
+        }
+    }
+
+    private void advance(ByteBuffer into) {
+        if (!straddling.hasRemaining()) {
             if (into.remaining() >= STORED_BYTES) {
                 seal(into, into.remaining() / STORED_BYTES);
             } else {
@@ -46,7 +49,6 @@ final class Sealer implements ByteSource {
         int count = Math.min(straddling.remaining(), into.remaining());
         into.put(straddling.slice(straddling.position(), count));
         straddling.position(straddling.position() + count);
-        return into.position() == start ? -1 : into.position() - start;
     }
 
     private void seal(ByteBuffer into, int frameCount) {
