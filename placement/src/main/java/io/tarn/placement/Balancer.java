@@ -23,10 +23,11 @@ final class Balancer {
     private final Agenda agenda;
     private final long containerBytes;
 
-    /** Where each node's containers are next looked at. A node that has been gone through is left until a reset. */
+    /** Where each node's containers are next looked at. A node that has been gone through is left until the next round. */
     private final Map<Integer, Long> cursors = new HashMap<>();
 
     private final Set<Integer> exhausted = new HashSet<>();
+    private boolean roundMovedAny;
 
     Balancer(ContainerManager manager, Crew crew, Agenda agenda, long containerBytes) {
         this.manager = manager;
@@ -37,6 +38,7 @@ final class Balancer {
 
     void reset() {
         exhausted.clear();
+        roundMovedAny = false;
     }
 
     /** Returns whether there is more to look at. */
@@ -51,9 +53,14 @@ final class Balancer {
                 .sorted(Comparator.comparingLong(scales::excess).reversed())
                 .limit(SOURCES_A_STEP)
                 .toList();
-        boolean moved = false;
-        for (Entry source : sources) moved |= relieve(source, topology, scales, remedies);
-        return moved;
+        if (sources.isEmpty() && roundMovedAny) {
+            // Those moves may have opened the way for others.
+            reset();
+            return true;
+        }
+        boolean gotFurther = false;
+        for (Entry source : sources) gotFurther |= relieve(source, topology, scales, remedies);
+        return gotFurther;
     }
 
     /** Returns whether it got any further through the node's containers. */
@@ -73,6 +80,7 @@ final class Balancer {
             if (order != null) {
                 if (!crew.assign(order, topology)) return cursors.getOrDefault(from, 0L) != first;
                 scales.count(order);
+                roundMovedAny = true;
             }
             cursors.put(from, state.id() + 1);
             if (order != null) break;

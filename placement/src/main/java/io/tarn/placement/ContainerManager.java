@@ -147,7 +147,7 @@ final class ContainerManager implements AutoCloseable {
                         .addAllHeld(held)
                         .setTopologyVersion(topology.record().getVersion())
                         .build());
-        if (reply.hasTopology()) topology = new Topology(reply.getTopology());
+        if (reply.hasTopology()) topology = topology.updatedBy(reply.getTopology());
         clientsElsewhere = reply.getClientsSeen();
         return reply.getToSealList();
     }

@@ -35,8 +35,10 @@ final class Scrubber {
     private final int node;
     private final Duration scrubEvery;
 
-    /** Damaged files as they last were. One that changes size may have been put back, and is worth another repair. */
-    private final Map<ShardId, Long> damagedLengths = new HashMap<>();
+    /** Damaged files as the last pass found them. One that changes size may have been put back, and is worth another repair. */
+    private Map<ShardId, Long> lastLengths = Map.of();
+
+    private Map<ShardId, Long> lengths = new HashMap<>();
 
     private final Deque<ShardCheck> checks = new ArrayDeque<>();
     private long auditAt;
@@ -65,15 +67,13 @@ final class Scrubber {
         }
     }
 
-    private long suspectAll() throws IOException {
+    private long suspectAll() {
         long shards = 0;
         for (long first = 0; ; ) {
             List<ContainerState> states = manager.list(node, first, AUDITED_AT_ONCE);
             if (states.isEmpty()) return shards;
-            List<ShardId> all = states.stream().map(this::shardOf).toList();
-            for (ShardId shard : all) damagedLengths.put(shard, shop.nodes().folder(node).length(shard));
-            manager.suspect(all);
-            shards += all.size();
+            manager.suspect(states.stream().map(this::shardOf).toList());
+            shards += states.size();
             first = states.getLast().id() + 1;
         }
     }
@@ -99,6 +99,10 @@ final class Scrubber {
                 manager.suspect(found);
                 auditAt = states.size() < AUDITED_AT_ONCE ? 0 : states.getLast().id() + 1;
             } while (auditAt != 0 && !found.isEmpty());
+            if (auditAt == 0) {
+                lastLengths = lengths;
+                lengths = new HashMap<>();
+            }
         } catch (IOException e) {
             shop.nodes().failed(node, e);
         }
@@ -112,10 +116,9 @@ final class Scrubber {
         // The node was away when the container was sealed.
         if (length > expected) folder.truncate(shard, expected);
         boolean known = Shards.has(state.damage().getShards(), shard.index());
-        Long before = damagedLengths.remove(shard);
         if (!known && Math.max(length, 0) >= expected) return false;
-        damagedLengths.put(shard, length);
-        return !known || (state.damage().getGivenUp() && !Objects.equals(before, length));
+        lengths.put(shard, length);
+        return !known || (state.damage().getGivenUp() && !Objects.equals(lastLengths.get(shard), length));
     }
 
     boolean isScrubDue() {

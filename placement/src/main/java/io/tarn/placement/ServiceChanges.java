@@ -1,5 +1,7 @@
 package io.tarn.placement;
 
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 import java.util.List;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
@@ -13,6 +15,8 @@ import io.tarn.placement.Topology.Entry;
 /** Decides, on the manager's leader, whether nodes may be drained, put in maintenance, resumed or forgotten. */
 final class ServiceChanges {
     private static final int CONTAINERS_A_READ = 4096;
+    private static final int LOOKS = 30;
+    private static final Duration BETWEEN_LOOKS = Duration.ofMillis(200);
 
     private final ContainerManager manager;
 
@@ -22,15 +26,13 @@ final class ServiceChanges {
 
     /** One at a time, so that two hosts cannot each go into maintenance on the strength of the other. */
     synchronized ServiceReply change(ServiceRequest request) {
-        Topology topology = manager.db().read(manager.pulse()::topology);
+        Topology topology = settledTopology();
         String target = request.getTarget().strip();
         List<Entry> nodes = topology.nodes().stream()
                 .filter(node -> node.address().equalsIgnoreCase(target) || target.equals(Integer.toString(node.number())))
                 .toList();
         if (nodes.isEmpty())
             throw new StoreException(Reason.INVALID_ARGUMENT, "No storage node has the number or address " + target);
-        if (request.getService() != Service.IN_SERVICE && !topology.isSettled())
-            throw new StoreException(Reason.UNAVAILABLE, "The container manager has yet to hear from every node");
         switch (request.getService()) {
             case DRAINING -> checkOthersSuffice(topology, nodes);
             case MAINTENANCE -> nodes.forEach(node -> checkReadableWithout(topology, node, nodes));
@@ -42,6 +44,16 @@ final class ServiceChanges {
                         .setSetService(Command.SetService.newBuilder().setNode(node.number()).setService(request.getService())))
                 .toList());
         return ServiceReply.newBuilder().addAllNodes(nodes.stream().map(Entry::number).toList()).build();
+    }
+
+    /** A new leader needs a heartbeat or two to know which nodes are up. */
+    private Topology settledTopology() {
+        for (int look = 0; look < LOOKS; look++) {
+            Topology topology = manager.db().read(manager.pulse()::topology);
+            if (topology.isSettled()) return topology;
+            LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
+        }
+        throw new StoreException(Reason.UNAVAILABLE, "The container manager has yet to hear from every node");
     }
 
     private static void checkOthersSuffice(Topology topology, List<Entry> leaving) {

@@ -120,6 +120,17 @@ final class Topology {
         return (int) nodes.stream().filter(which).mapToInt(domain).distinct().count();
     }
 
+    /** A new leader takes every node to be up and knows nothing of its space, so the last word on those stands. */
+    Topology updatedBy(TopologyRecord news) {
+        TopologyRecord.Builder merged = news.toBuilder();
+        for (NodeStatus.Builder status : merged.getNodesBuilderList()) {
+            Entry known = node(status.getRecord().getNumber());
+            if (known != null && !status.hasReport() && status.getLiveness() == Liveness.UP)
+                status.setReport(known.status.getReport()).setLiveness(known.status.getLiveness());
+        }
+        return new Topology(merged.build());
+    }
+
     TopologyRecord record() {
         return record;
     }

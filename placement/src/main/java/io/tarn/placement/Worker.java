@@ -72,8 +72,7 @@ final class Worker implements AutoCloseable {
         Optional<StoreException> refusal = Optional.empty();
         Optional<ContainerState> after;
         try {
-            if (target.scheme().equals(state.layout().scheme()) && target.cellPages() == state.layout().cellPages()
-                    && fresh != Shards.all(target)) {
+            if (fresh != Shards.all(target)) {
                 Mending mending = new Mending(shop, order, target);
                 run(mending, order);
                 damage = mending.damageLeft();
@@ -139,16 +138,18 @@ final class Worker implements AutoCloseable {
         int number = files.getFirst().getNode();
         List<Command.Builder> deleted = new ArrayList<>();
         try {
-            // Another store's folder may have been swapped in, with files of the same names.
-            shop.nodes().inspect(number);
-            Folder folder = shop.nodes().folder(number);
-            for (Garbage file : files) {
-                shop.reader().forget(file.getContainer());
-                folder.delete(new ShardId(file.getContainer(), file.getGeneration(), file.getIndex()));
-                deleted.add(Command.newBuilder().setDeleted(file));
-            }
-        } catch (IOException | IllegalStateException e) {
-            throw new StoreException(Reason.UNAVAILABLE, "Node " + number + " failed: " + e.getMessage());
+            Nodes.await(shop.nodes().onDisk(number, _ -> {
+                try {
+                    shop.nodes().inspect(number);
+                } catch (IllegalStateException e) {
+                    throw new IOException("another node's folder is in its place, perhaps with the same names", e);
+                }
+                for (Garbage file : files) {
+                    shop.reader().forget(file.getContainer());
+                    shop.nodes().folder(number).delete(new ShardId(file.getContainer(), file.getGeneration(), file.getIndex()));
+                    deleted.add(Command.newBuilder().setDeleted(file));
+                }
+            }));
         } finally {
             manager.submit(deleted);
         }

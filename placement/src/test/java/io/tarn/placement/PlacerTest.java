@@ -1,5 +1,6 @@
 package io.tarn.placement;
 
+import io.tarn.placement.stored.NodeStatus;
 import java.util.List;
 import java.util.Collections;
 import java.util.SplittableRandom;
@@ -87,6 +88,15 @@ class PlacerTest {
         assertThat(nodes).hasSize(topology.fittingData(scheme) + parity);
         assertThat(mostIn(topology, nodes, Entry::host)).isLessThanOrEqualTo(Math.min(parity, Math.ceilDiv(scheme.shards(), hosts)));
         assertThat(mostIn(topology, nodes, Entry::rack)).isLessThanOrEqualTo(Math.ceilDiv(scheme.shards(), racks));
+    }
+
+    @Test
+    void aNewLeadersIgnoranceNeitherFillsDisksNorRevivesNodes() {
+        TopologyRecord.Builder news = nodes(1, 3, 1, 1);
+        news.getNodesBuilderList().forEach(NodeStatus.Builder::clearReport);
+        Topology topology = withDown(nodes(1, 3, 1, 1), 1).updatedBy(news.build());
+
+        assertThat(topology.writable()).extracting(Entry::freeBytes).containsExactly(100 * GIB, 100 * GIB);
     }
 
     @Test

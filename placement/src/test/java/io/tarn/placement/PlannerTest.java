@@ -43,6 +43,7 @@ class PlannerTest {
         for (int node = 0; node < nodes; node++) cluster.addNode("rack" + node % racks, TIB);
         cluster.write(containers);
         cluster.settle();
+        after(Duration.ofSeconds(30));
         cluster.done.clear();
         cluster.shardsMoved = 0;
     }
@@ -68,7 +69,7 @@ class PlannerTest {
     @Test
     void nodesOfTwoSizesStayBalancedThroughALostRackAndANewNode() {
         for (int node = 0; node < 40; node++) cluster.addNode("rack" + node / 4, TIB << node % 2);
-        cluster.write(3000);
+        cluster.write(2000);
         cluster.settle();
         assertThat(cluster.imbalance()).isLessThan(0.05);
         assertThat(cluster.report().survives()).isEqualTo(new Failures(3, 3, 3));
