@@ -10,6 +10,7 @@ public final class Pacer {
     private static final Duration LONGEST_REST = Duration.ofSeconds(1);
 
     private volatile boolean clientsSeen;
+    private volatile boolean clientsToReport;
     private volatile boolean urgent;
 
     /** Called for each client request; nearly free. */
@@ -17,6 +18,16 @@ public final class Pacer {
         if (!clientsSeen) {
             clientsSeen = true;
         }
+        if (!clientsToReport) {
+            clientsToReport = true;
+        }
+    }
+
+    /** Whether clients came since the last call, for telling the processes that see none themselves. */
+    public boolean takeClientsSeen() {
+        boolean seen = clientsToReport;
+        clientsToReport = false;
+        return seen;
     }
 
     /** While urgent, as when the disk is nearly full, background work takes no rests. */

@@ -47,9 +47,13 @@ final class Balancer {
         Scales scales = new Scales(topology);
         List<Entry> nodes = topology.writable();
         boolean anyShort = nodes.stream().anyMatch(node -> scales.excess(node) < 0 && scales.isOff(node));
-        List<Entry> sources = nodes.stream()
-                .filter(node -> scales.excess(node) > 0 && (anyShort || scales.isOff(node)))
-                .filter(node -> !exhausted.contains(node.number()))
+        List<Entry> left = nodes.stream()
+                .filter(node -> (anyShort || scales.isOff(node)) && !exhausted.contains(node.number()))
+                .toList();
+        // A node that is short may be able to take only from its own rack, and so from nodes that are not over.
+        boolean anyOver = left.stream().anyMatch(node -> scales.excess(node) > 0);
+        List<Entry> sources = left.stream()
+                .filter(node -> !anyOver || scales.excess(node) > 0)
                 .sorted(Comparator.comparingLong(scales::excess).reversed())
                 .limit(SOURCES_A_STEP)
                 .toList();
@@ -124,7 +128,7 @@ final class Balancer {
         boolean helps(Entry from, Entry to, long bytes) {
             return excess(to) < 0
                     && (isOff(from) || isOff(to))
-                    && excess(from) - excess(to) > bytes
+                    && (excess(from) - bytes / 2.0) / capacity(from) > (excess(to) + bytes / 2.0) / capacity(to)
                     && from.disk() != to.disk();
         }
     }

@@ -1,5 +1,7 @@
 package io.tarn.placement;
 
+import io.tarn.cluster.Freshness;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.List;
 import java.util.Set;
 import java.util.Optional;
@@ -112,7 +114,10 @@ final class ContainerManager implements AutoCloseable {
     }
 
     Optional<ContainerState> find(long container) {
-        return db.read(view -> Tables.container(view, container));
+        // The request that asks may allow older reads, but a container is placed, sealed and moved unannounced.
+        AtomicReference<Optional<ContainerState>> found = new AtomicReference<>(Optional.empty());
+        Freshness.sinceNow(() -> found.set(db.read(view -> Tables.container(view, container))));
+        return Objects.requireNonNull(found.get());
     }
 
     Totals totals() {
@@ -146,6 +151,7 @@ final class ContainerManager implements AutoCloseable {
                         .addAllNodes(nodes)
                         .addAllHeld(held)
                         .setTopologyVersion(topology.record().getVersion())
+.setClientsSeen(pacer.takeClientsSeen())
                         .build());
         if (reply.hasTopology()) topology = topology.updatedBy(reply.getTopology());
         clientsElsewhere = reply.getClientsSeen();

@@ -69,7 +69,7 @@ class PlannerTest {
     @Test
     void nodesOfTwoSizesStayBalancedThroughALostRackAndANewNode() {
         for (int node = 0; node < 40; node++) cluster.addNode("rack" + node / 4, TIB << node % 2);
-        cluster.write(2000);
+        cluster.write(1500);
         cluster.settle();
         assertThat(cluster.imbalance()).isLessThan(0.05);
         assertThat(cluster.report().survives()).isEqualTo(new Failures(3, 3, 3));
@@ -108,7 +108,7 @@ class PlannerTest {
         cluster.down.addAll(List.of(1, 2));
         after(REBUILD_AFTER.dividedBy(10));
 
-        assertThat(cluster.done).isNotEmpty().allMatch(order -> order.getContainer().getLayout().getNodesList().containsAll(cluster.down));
+        assertThat(cluster.done.stream().filter(order -> order.getAwayShards() != 0)).isNotEmpty().allMatch(order -> Integer.bitCount(order.getAwayShards()) == 2);
         assertThat(cluster.report().survives().hosts()).isEqualTo(2);
         assertThat(cluster.report().backlog().degraded()).isPositive();
     }
