@@ -1,9 +1,12 @@
 package io.tarn.gateway;
 
+import io.tarn.gateway.access.Authorizer;
 import io.tarn.gateway.admin.AdminApi;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.http.HttpServers;
 import io.tarn.gateway.http.PemIdentity;
+import io.tarn.gateway.iam.Directory;
+import io.tarn.gateway.iam.IamApi;
 import io.tarn.gateway.protocol.VirtualHosts;
 import io.tarn.gateway.s3.S3Api;
 import io.tarn.objects.ObjectStore;
@@ -55,12 +58,16 @@ public final class Gateway implements AutoCloseable {
     private static Gateway start(GatewayConfig config, ObjectStore store, ReadPath readPath) throws IOException {
         GatewayConfig.Tls tls = config.tls();
         KeyCertOptions identity = tls == null ? null : PemIdentity.load(tls.certificate(), tls.key());
-        Authenticator authenticator = new Authenticator(config.root(), InstantSource.system());
+        InstantSource clock = InstantSource.system();
+        Directory directory = new Directory(store, clock);
+        Authenticator authenticator = new Authenticator(config.root(), directory, clock);
+        Authorizer authorizer = new Authorizer(store, clock);
         Router router = new Router(
                 new VirtualHosts(config.domains()),
                 authenticator,
-                new S3Api(store, authenticator),
-                new AdminApi(store, Failures::translate),
+                new S3Api(store, authenticator, authorizer, directory),
+                new IamApi(directory, authenticator, clock),
+                new AdminApi(store, authorizer, Failures::translate),
                 store);
         HttpServers servers = new HttpServers(config.stallTimeout());
         try {

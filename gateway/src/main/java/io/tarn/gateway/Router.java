@@ -2,9 +2,11 @@ package io.tarn.gateway;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tarn.cluster.Freshness;
 import io.tarn.gateway.admin.AdminApi;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.http.Exchange;
+import io.tarn.gateway.iam.IamApi;
 import io.tarn.gateway.payload.HeapBudget;
 import io.tarn.gateway.payload.Payload;
 import io.tarn.gateway.protocol.S3Exception;
@@ -12,6 +14,7 @@ import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.protocol.UriCodec;
 import io.tarn.gateway.protocol.VirtualHosts;
 import io.tarn.gateway.s3.S3Api;
+import io.tarn.metadata.Names;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.ReadPath;
 import java.util.HexFormat;
@@ -27,14 +30,16 @@ final class Router {
     private final VirtualHosts hosts;
     private final Authenticator authenticator;
     private final S3Api s3;
+    private final IamApi iam;
     private final AdminApi admin;
     private final ObjectStore store;
     private final HeapBudget documents = Payload.newDocumentBudget(HeapBudget.PATIENCE);
 
-    Router(VirtualHosts hosts, Authenticator authenticator, S3Api s3, AdminApi admin, ObjectStore store) {
+    Router(VirtualHosts hosts, Authenticator authenticator, S3Api s3, IamApi iam, AdminApi admin, ObjectStore store) {
         this.hosts = hosts;
         this.authenticator = authenticator;
         this.s3 = s3;
+        this.iam = iam;
         this.admin = admin;
         this.store = store;
     }
@@ -46,7 +51,13 @@ final class Router {
         S3Request request = null;
         try (HeapBudget.Share heap = documents.emptyShare()) {
             request = parse(exchange);
-            route(request, exchange, readPath, heap);
+            S3Request parsed = request;
+            Runnable work = () -> route(parsed, exchange, readPath, heap, requestId);
+            if (readsSnapshot(request)) {
+                Freshness.announced(work);
+            } else {
+                Freshness.sinceNow(work);
+            }
         } catch (RuntimeException failure) {
             S3Exception refusal = Failures.translate(failure);
             // The query stays out of the log, because a presigned one is a credential.
@@ -63,6 +74,8 @@ final class Router {
                 exchange.header(REQUEST_ID, requestId);
                 if (request != null && AdminApi.owns(request)) {
                     AdminApi.refuse(exchange, refusal);
+                } else if (request != null && IamApi.owns(request)) {
+                    IamApi.refuse(exchange, refusal, requestId);
                 } else {
                     if (request != null && !Failures.isFault(refusal)) {
                         s3.addCorsHeaders(request, exchange);
@@ -82,14 +95,27 @@ final class Router {
         return new S3Request(exchange.method(), exchange.rawPath(), exchange.rawQuery(), exchange.headers(), hosts);
     }
 
-    private void route(S3Request request, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
+    private void route(
+            S3Request request, Exchange exchange, ReadPath readPath, HeapBudget.Share heap, String requestId) {
         if (isHealthCheck(request)) {
             reportHealth(exchange);
         } else if (AdminApi.owns(request)) {
             admin.handle(request, authenticator.authenticate(request), exchange, heap);
+        } else if (IamApi.owns(request)) {
+            iam.handle(request, exchange, heap, requestId);
         } else {
             s3.handle(request, authenticator.authenticate(request), exchange, readPath, heap);
         }
+    }
+
+    /** A snapshot never changes, and every change to who may read it is announced. */
+    private static boolean readsSnapshot(S3Request request) {
+        return Names.isSnapshot(request.bucket())
+                && switch (request.method()) {
+                    case "GET", "HEAD" -> true;
+                    case "POST" -> request.query("batch") != null;
+                    default -> false;
+                };
     }
 
     private void reportHealth(Exchange exchange) {

@@ -2,6 +2,8 @@ package io.tarn.gateway.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tarn.gateway.access.Authorizer;
+import io.tarn.gateway.access.Guard;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.payload.ChecksumAlgorithm;
@@ -26,11 +28,13 @@ public final class AdminApi {
     private static final Pattern SHA_256 = Pattern.compile("\\p{XDigit}{64}");
 
     private final Map<String, Route> routes;
+    private final Authorizer authorizer;
     private final Function<RuntimeException, S3Exception> translator;
 
     /** The translator words a failure for the client. */
-    public AdminApi(ObjectStore store, Function<RuntimeException, S3Exception> translator) {
+    public AdminApi(ObjectStore store, Authorizer authorizer, Function<RuntimeException, S3Exception> translator) {
         this.routes = Routes.of(store).stream().collect(Collectors.toMap(Route::name, route -> route));
+        this.authorizer = authorizer;
         this.translator = translator;
     }
 
@@ -40,12 +44,15 @@ public final class AdminApi {
 
     public void handle(S3Request request, Caller caller, Exchange exchange, HeapBudget.Share heap) {
         Route route = routeOf(request);
+        Guard guard = authorizer.guard(caller, request, exchange);
+        guard.requireSigned(route.action());
         try {
             Json arguments = readArguments(request, caller, exchange, heap);
             refuseUnknownFields(route, arguments);
+            route.scope().check(route.action(), arguments, guard);
             switch (route.handler()) {
-                case Route.Single single -> reply(exchange, 200, single.answer(arguments, caller));
-                case Route.Streamed streamed -> stream(streamed, arguments, exchange);
+                case Route.Guarded single -> reply(exchange, 200, single.answer(arguments, guard));
+                case Route.Filtered streamed -> stream(streamed, arguments, exchange, guard);
             }
         } catch (Json.Malformed e) {
             throw S3Error.InvalidArgument.because(String.valueOf(e.getMessage()));
@@ -97,10 +104,10 @@ public final class AdminApi {
         }
     }
 
-    private void stream(Route.Streamed handler, Json arguments, Exchange exchange) {
+    private void stream(Route.Filtered handler, Json arguments, Exchange exchange, Guard guard) {
         JsonLines lines = JsonLines.open(exchange);
         try {
-            lines.end(Json.line(JsonLines.SUMMARY).putAll(handler.answer(arguments, lines)));
+            lines.end(Json.line(JsonLines.SUMMARY).putAll(handler.answer(arguments, lines, guard)));
         } catch (RuntimeException failure) {
             lines.fail(Json.line(JsonLines.ERROR).putAll(describe(translator.apply(failure))));
             throw failure;

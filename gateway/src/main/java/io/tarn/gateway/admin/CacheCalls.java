@@ -1,6 +1,7 @@
 package io.tarn.gateway.admin;
 
 import io.tarn.cluster.StoreException;
+import io.tarn.gateway.access.Guard;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.objects.Dataset;
 import io.tarn.objects.Dataset.Residency;
@@ -14,9 +15,12 @@ record CacheCalls(ObjectStore store) {
     /** The overview measures every dataset, so it stops this far into each. */
     private static final int OVERVIEW_OBJECTS = 100_000;
 
-    Json status(Json request, JsonLines lines) {
+    Json status(Json request, JsonLines lines, Guard guard) {
         StoreCache cache = store.cache();
         cache.datasets().forEach((name, reads) -> {
+            if (!guard.mayReadAll(name, "")) {
+                return;
+            }
             try {
                 Residency residency =
                         cache.dataset(name, "", null, lines::checkClient).measure(OVERVIEW_OBJECTS);

@@ -1,6 +1,8 @@
 package io.tarn.gateway.admin;
 
 import io.tarn.cluster.StoreException;
+import io.tarn.gateway.access.Guard;
+import io.tarn.gateway.access.Need;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.metadata.Keys;
 import io.tarn.metadata.Lineage;
@@ -12,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What changed, and what was made from what. */
@@ -44,22 +47,27 @@ record HistoryCalls(ObjectStore store) {
         return summary;
     }
 
-    Json lineage(Json request, JsonLines lines) {
+    /** Leaves out the objects that the caller cannot read, and the sources that it may not know of. */
+    Json lineage(Json request, JsonLines lines, Guard guard) {
         String name = request.text("name");
         Lineage lineage = store.namespace().lineage();
         AtomicLong uses = new AtomicLong();
         Consumer<Lineage.Use> report = use -> {
-            uses.incrementAndGet();
-            lines.send(describe(use));
+            if (guard.mayKnowOf(use.input())
+                    && guard.may(Need.listing(use.bucket(), use.key()))
+                    && guard.may(Need.object("s3:GetObject", use.bucket(), use.key(), use.version()))) {
+                uses.incrementAndGet();
+                lines.send(describe(use));
+            }
         };
         if (!request.has("key")) {
-            lineage.originsOf(name)
+            known(lineage.originsOf(name), guard)
                     .forEach(origin -> lines.send(Json.line("origin").putAll(describe(origin))));
             lineage.usesOf(name, report);
             return new Json().put("uses", uses.get());
         }
         String key = request.text("key");
-        boolean exists = sendInputs(name, key, lines);
+        boolean exists = sendInputs(name, key, lines, guard);
         lineage.usesOf(name, key, report);
         if (!exists && uses.get() == 0) {
             throw S3Error.NoSuchKey.because(name + " has no key '" + key + "', and nothing was made from one.");
@@ -68,7 +76,7 @@ record HistoryCalls(ObjectStore store) {
     }
 
     /** Returns false if there is no such object. A deleted key may still have been used. */
-    private boolean sendInputs(String name, String key, JsonLines lines) {
+    private boolean sendInputs(String name, String key, JsonLines lines, Guard guard) {
         try {
             for (Lineage.Input input : store.namespace().lineage().inputsOf(name, key)) {
                 lines.send(Json.line("input")
@@ -76,7 +84,7 @@ record HistoryCalls(ObjectStore store) {
                         .put("deleted", input.deleted())
                         .put(
                                 "origins",
-                                input.origins().stream()
+                                known(input.origins(), guard)
                                         .map(HistoryCalls::describe)
                                         .toList()));
             }
@@ -87,6 +95,11 @@ record HistoryCalls(ObjectStore store) {
             }
             return false;
         }
+    }
+
+    private static Stream<Origin> known(List<Origin> origins, Guard guard) {
+        return origins.stream()
+                .filter(origin -> guard.mayKnowOf(origin.getSource()) && guard.mayKnowOf(origin.getBucket()));
     }
 
     private static @Nullable Json describe(@Nullable StoredObject object) {
@@ -104,6 +117,7 @@ record HistoryCalls(ObjectStore store) {
                 .put("bucket", use.bucket())
                 .put("key", use.key())
                 .put("snapshot", use.input())
+                .put("versionId", use.version())
                 .put("version", version);
     }
 

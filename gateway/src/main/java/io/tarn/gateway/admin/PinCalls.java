@@ -1,5 +1,7 @@
 package io.tarn.gateway.admin;
 
+import io.tarn.gateway.access.Guard;
+import io.tarn.gateway.access.Need;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.metadata.proto.Act;
@@ -15,13 +17,13 @@ record PinCalls(ObjectStore store) {
         Instant until = request.has("until") ? Times.parse(request.text("until")) : null;
         return describe(store.namespace()
                 .pins()
-                .pin(SnapshotCalls.snapshotName(request), caller.accessKey(), request.text("reason"), until));
+                .pin(SnapshotCalls.snapshotName(request), caller.name(), request.text("reason"), until));
     }
 
     Json release(Json request, Caller caller) {
         String snapshot = SnapshotCalls.snapshotName(request);
         long id = request.has("pin") ? request.number("pin") : onlyPin(snapshot);
-        return describe(store.namespace().pins().release(snapshot, id, caller.accessKey(), request.text("reason")));
+        return describe(store.namespace().pins().release(snapshot, id, caller.name(), request.text("reason")));
     }
 
     private long onlyPin(String snapshot) {
@@ -34,9 +36,11 @@ record PinCalls(ObjectStore store) {
         return ids.getFirst();
     }
 
-    Json list(Json request, JsonLines lines) {
+    Json list(Json request, JsonLines lines, Guard guard) {
         String name = request.text("name", "");
-        List<Pin> pins = store.namespace().pins().history(name);
+        List<Pin> pins = store.namespace().pins().history(name).stream()
+                .filter(pin -> guard.may(Need.bucket("tarn:ListPins", pin.getSnapshot())))
+                .toList();
         if (pins.isEmpty() && !name.isEmpty()) {
             // History outlives its snapshot, so only now can a name be called unknown.
             store.namespace().buckets().get(name);

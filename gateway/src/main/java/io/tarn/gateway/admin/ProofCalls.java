@@ -61,6 +61,6 @@ record ProofCalls(ObjectStore store) {
     }
 
     private SigningKey signingKey() {
-        return new SigningKey(store.namespace().constant("manifest-key", SigningKey::newSeed));
+        return SigningKey.of(store);
     }
 }

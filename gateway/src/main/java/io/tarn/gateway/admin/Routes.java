@@ -1,5 +1,7 @@
 package io.tarn.gateway.admin;
 
+import static io.tarn.gateway.admin.Route.filtered;
+import static io.tarn.gateway.admin.Route.guarded;
 import static io.tarn.gateway.admin.Route.single;
 import static io.tarn.gateway.admin.Route.streamed;
 
@@ -17,28 +19,49 @@ final class Routes {
         HistoryCalls history = new HistoryCalls(store);
         ProofCalls proof = new ProofCalls(store);
         CacheCalls cache = new CacheCalls(store);
+        AccessCalls access = new AccessCalls(store);
         return List.of(
                 single("status", "tarn:GetStatus", new StatusCalls(store)::status),
-                streamed("cache-status", "tarn:GetCacheStatus", cache::status),
-                streamed("measure-cache", "tarn:GetCacheStatus", cache::measure, "bucket", "prefix", "keys"),
-                streamed("warm-cache", "tarn:WarmCache", cache::warm, "bucket", "prefix", "keys", "pin", "since"),
-                streamed("unpin-cache", "tarn:UnpinCache", cache::unpin, "bucket", "prefix", "keys"),
-                streamed("evict-cache", "tarn:EvictCache", cache::evict, "bucket", "prefix", "keys"),
-                single("create-snapshot", "tarn:CreateSnapshot", snapshots::create, "bucket", "snapshot", "message"),
-                single("delete-snapshot", "tarn:DeleteSnapshot", snapshots::delete, "snapshot", "force"),
-                streamed("list-snapshots", "tarn:ListSnapshots", snapshots::list, "bucket"),
-                single("clone", "tarn:Clone", snapshots::createClone, "source", "bucket"),
-                single("restore", "tarn:Restore", snapshots::restore, "bucket", "snapshot", "prefix"),
-                single("pin", "tarn:PinSnapshot", pins::pin, "snapshot", "reason", "until"),
-                single("release", "tarn:ReleasePin", pins::release, "snapshot", "pin", "reason"),
-                streamed("list-pins", "tarn:ListPins", pins::list, "name"),
-                single("set-schedule", "tarn:PutSchedule", schedules::set, "bucket", "everySeconds", "keep"),
-                single("remove-schedule", "tarn:DeleteSchedule", schedules::remove, "bucket"),
-                streamed("list-schedules", "tarn:ListSchedules", schedules::list),
-                streamed("diff", "tarn:Diff", history::diff, "from", "to", "prefix", "summaryOnly"),
-                streamed("lineage", "tarn:GetLineage", history::lineage, "name", "key"),
-                streamed("manifest", "tarn:GetManifest", proof::manifest, "snapshot"),
-                streamed("hash-snapshot", "tarn:VerifySnapshot", proof::hashSnapshot, "snapshot"),
+                filtered("cache-status", "tarn:GetCacheStatus", cache::status),
+                streamed("measure-cache", "tarn:GetCacheStatus", cache::measure, "bucket", "prefix", "keys")
+                        .on(Scopes::dataset),
+                streamed("warm-cache", "tarn:WarmCache", cache::warm, "bucket", "prefix", "keys", "pin", "since")
+                        .on(Scopes::dataset),
+                streamed("unpin-cache", "tarn:UnpinCache", cache::unpin, "bucket", "prefix", "keys")
+                        .on(Scopes::dataset),
+                streamed("evict-cache", "tarn:EvictCache", cache::evict, "bucket", "prefix", "keys")
+                        .on(Scopes::dataset),
+                single("create-snapshot", "tarn:CreateSnapshot", snapshots::create, "bucket", "snapshot", "message")
+                        .on(Scopes::snapshot),
+                guarded("delete-snapshot", "tarn:DeleteSnapshot", snapshots::delete, "snapshot", "force")
+                        .on(Scopes::snapshot),
+                filtered("list-snapshots", "tarn:ListSnapshots", snapshots::list, "bucket")
+                        .on(Scopes.oneOrEach("bucket")),
+                single("clone", "tarn:Clone", snapshots::createClone, "source", "bucket")
+                        .on(Scopes::cloning),
+                single("restore", "tarn:Restore", snapshots::restore, "bucket", "snapshot", "prefix")
+                        .on(Scopes::restore),
+                single("pin", "tarn:PinSnapshot", pins::pin, "snapshot", "reason", "until")
+                        .on(Scopes::snapshot),
+                single("release", "tarn:ReleasePin", pins::release, "snapshot", "pin", "reason")
+                        .on(Scopes::snapshot),
+                filtered("list-pins", "tarn:ListPins", pins::list, "name").on(Scopes.oneOrEach("name")),
+                single("set-schedule", "tarn:PutSchedule", schedules::set, "bucket", "everySeconds", "keep")
+                        .on(Scopes::bucket),
+                single("remove-schedule", "tarn:DeleteSchedule", schedules::remove, "bucket")
+                        .on(Scopes::bucket),
+                filtered("list-schedules", "tarn:ListSchedules", schedules::list)
+                        .on(Scopes.oneOrEach("bucket")),
+                streamed("diff", "tarn:Diff", history::diff, "from", "to", "prefix", "summaryOnly")
+                        .on(Scopes::diff),
+                filtered("lineage", "tarn:GetLineage", history::lineage, "name", "key")
+                        .on(Scopes::lineage),
+                streamed("manifest", "tarn:GetManifest", proof::manifest, "snapshot")
+                        .on(Scopes::snapshotContent),
+                streamed("hash-snapshot", "tarn:VerifySnapshot", proof::hashSnapshot, "snapshot")
+                        .on(Scopes::snapshotContent),
+                single("get-public-access-block", "tarn:GetPublicAccessBlock", access::get),
+                single("put-public-access-block", "tarn:PutPublicAccessBlock", access::put, AccessCalls.flagNames()),
                 single("public-key", "tarn:GetPublicKey", proof::publicKey));
     }
 }

@@ -1,5 +1,7 @@
 package io.tarn.gateway.admin;
 
+import io.tarn.gateway.access.Guard;
+import io.tarn.gateway.access.Need;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.metadata.proto.Schedule;
 import io.tarn.objects.ObjectStore;
@@ -11,7 +13,7 @@ record ScheduleCalls(ObjectStore store) {
     Json set(Json request, Caller caller) {
         Duration interval = Duration.ofSeconds(request.number("everySeconds"));
         int keep = Math.clamp(request.number("keep"), 0, Integer.MAX_VALUE);
-        store.namespace().schedules().set(request.text("bucket"), interval, keep, caller.accessKey());
+        store.namespace().schedules().set(request.text("bucket"), interval, keep, caller.name());
         return request;
     }
 
@@ -20,8 +22,10 @@ record ScheduleCalls(ObjectStore store) {
         return request;
     }
 
-    Json list(Json request, JsonLines lines) {
-        List<Schedule> schedules = store.namespace().schedules().list();
+    Json list(Json request, JsonLines lines, Guard guard) {
+        List<Schedule> schedules = store.namespace().schedules().list().stream()
+                .filter(schedule -> guard.may(Need.bucket("tarn:ListSchedules", schedule.getBucket())))
+                .toList();
         for (Schedule schedule : schedules) {
             lines.send(Json.line("schedule")
                     .put("bucket", schedule.getBucket())

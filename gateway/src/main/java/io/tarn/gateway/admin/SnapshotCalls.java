@@ -1,5 +1,7 @@
 package io.tarn.gateway.admin;
 
+import io.tarn.gateway.access.Guard;
+import io.tarn.gateway.access.Need;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.metadata.Names;
@@ -29,19 +31,20 @@ record SnapshotCalls(ObjectStore store) {
         if (!Names.bucketOf(name).equals(request.text("bucket", Names.bucketOf(name)))) {
             throw S3Error.InvalidArgument.because(name + " cannot be a snapshot of " + request.text("bucket") + ".");
         }
-        return describe(store.namespace().snapshots().create(name, caller.accessKey(), request.text("message", "")));
+        return describe(store.namespace().snapshots().create(name, caller.name(), request.text("message", "")));
     }
 
-    Json delete(Json request, Caller caller) {
+    Json delete(Json request, Guard guard) {
         String name = snapshotName(request);
-        store.namespace().snapshots().delete(name, request.flag("force"));
+        guard.hidingCiters(name, () -> store.namespace().snapshots().delete(name, request.flag("force")));
         return new Json().put("snapshot", name);
     }
 
-    Json list(Json request, JsonLines lines) {
+    Json list(Json request, JsonLines lines, Guard guard) {
         Stream<String> buckets = request.has("bucket")
                 ? Stream.of(existing(request.text("bucket")))
-                : StatusCalls.bucketNames(store.namespace());
+                : StatusCalls.bucketNames(store.namespace())
+                        .filter(bucket -> guard.may(Need.bucket("tarn:ListSnapshots", bucket)));
         return new Json()
                 .put(
                         "snapshots",
@@ -82,7 +85,7 @@ record SnapshotCalls(ObjectStore store) {
         String bucket = request.text("bucket");
         String name = snapshotName(request);
         String prefix = request.text("prefix", "");
-        Snapshot before = store.namespace().clones().restore(bucket, name, prefix, caller.accessKey());
+        Snapshot before = store.namespace().clones().restore(bucket, name, prefix, caller.name());
         return new Json()
                 .put("bucket", bucket)
                 .put("snapshot", name)

@@ -66,6 +66,18 @@ public final class Exchange {
         return request.scheme() + "://" + Objects.requireNonNullElse(request.getHeader(HttpHeaders.HOST), "");
     }
 
+    /** The address at the other end of the connection, which is a proxy's if there is one. */
+    public String peerAddress() {
+        String address = request.remoteAddress().hostAddress();
+        int zone = address.indexOf('%');
+        return zone < 0 ? address : address.substring(0, zone);
+    }
+
+    /** Such as "1.3", or null without TLS. */
+    public @Nullable String tlsVersion() {
+        return request.isSSL() ? request.sslSession().getProtocol().replace("TLSv", "") : null;
+    }
+
     /** The path as sent: neither decoded nor normalised. */
     public String rawPath() {
         String path = request.path();

@@ -34,10 +34,13 @@ final class Condition {
         this.ifAbsent = needsAll || !suffix.isEmpty();
     }
 
-    boolean holds(Facts facts, boolean ifUnknown) {
+    boolean holds(Facts facts, boolean inDenial) {
+        if (facts.isSettled(key)) {
+            return !inDenial;
+        }
         List<String> actuals = facts.valuesOf(key);
         if (actuals == null) {
-            return ifUnknown;
+            return inDenial;
         }
         if (operator == Operator.Null) {
             return passes(Boolean.toString(actuals.isEmpty()), facts);

@@ -12,4 +12,14 @@ public interface Facts {
      */
     @Nullable
     List<String> valuesOf(ConditionKey key);
+
+    /** Whether the key was checked by an earlier request of the same upload. Conditions on it favour the caller. */
+    default boolean isSettled(ConditionKey key) {
+        return false;
+    }
+
+    /** The values of a key that has one or none. */
+    static List<String> of(@Nullable Object value) {
+        return value == null ? List.of() : List.of(value.toString());
+    }
 }

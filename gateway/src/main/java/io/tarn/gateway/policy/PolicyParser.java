@@ -18,7 +18,7 @@ record PolicyParser(Kind kind, boolean hasVariables) {
     private static final Set<String> PRINCIPAL_TYPES = Set.of("AWS", "CanonicalUser", "Federated", "Service");
     private static final Pattern ACTION = Pattern.compile("\\*|[a-z0-9-]++:[a-z0-9*?]++");
     private static final Pattern BUCKET_ACTION = Pattern.compile("\\*|(s3|tarn):.*");
-    private static final Pattern AWS_PRINCIPAL = Pattern.compile("\\*|\\d{12}|arn:aws:(iam|sts)::\\d{12}:[^*?]++");
+    private static final Pattern AWS_PRINCIPAL = Pattern.compile("\\*|\\d{12}|arn:aws:(iam|sts)::\\w++:[^*?]++");
     private static final Pattern RESOURCE = Pattern.compile("\\*|arn:([^:]*+:){4}.++|arn:.*\\*", Pattern.DOTALL);
     private static final Pattern SNAPSHOT = Pattern.compile("arn:aws:s3:::[^/]*--snap-");
 
@@ -39,7 +39,8 @@ record PolicyParser(Kind kind, boolean hasVariables) {
         List<String> known = new ArrayList<>(List.of("Sid", "Effect", "Action", "NotAction", "Condition"));
         known.addAll(kind == Kind.IDENTITY ? List.of() : List.of("Principal", "NotPrincipal"));
         known.addAll(kind == Kind.TRUST ? List.of() : List.of("Resource", "NotResource"));
-        refuseOthers(fields, Set.copyOf(known), "this " + kind.name().toLowerCase(Locale.ROOT) + " policy's statements");
+        refuseOthers(
+                fields, Set.copyOf(known), "this " + kind.name().toLowerCase(Locale.ROOT) + " policy's statements");
         String effect = required(fields, "Effect").text();
         if (!effect.equals("Allow") && !effect.equals("Deny")) {
             throw new Malformed("The Effect must be Allow or Deny, not " + effect + ".");
@@ -51,9 +52,7 @@ record PolicyParser(Kind kind, boolean hasVariables) {
                 effect.equals("Deny"),
                 kind == Kind.IDENTITY ? null : element(fields, "Principal", PolicyParser::principals),
                 element(fields, "Action", each(this::action)),
-                kind == Kind.TRUST
-                        ? new Element<>(List.of(), true)
-                        : element(fields, "Resource", each(this::resource)),
+                kind == Kind.TRUST ? new Element<>(List.of(), true) : element(fields, "Resource", each(this::resource)),
                 fields.get("Condition") instanceof PolicyJson block ? conditions(block) : List.of());
     }
 

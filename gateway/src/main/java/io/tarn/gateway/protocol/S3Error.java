@@ -75,6 +75,7 @@ public enum S3Error {
     ServiceUnavailable(503),
     SignatureDoesNotMatch(403),
     SlowDown(503),
+    UnexpectedContent(400),
     UnresolvableGrantByEmailAddress(400),
     XAmzContentSHA256Mismatch(400);
 

@@ -1,5 +1,6 @@
 package io.tarn.gateway.s3;
 
+import io.tarn.gateway.access.Need;
 import io.tarn.gateway.payload.HeapBudget;
 import io.tarn.gateway.payload.Payload;
 import io.tarn.gateway.protocol.S3Error;
@@ -28,16 +29,45 @@ final class BatchReads {
         try (HeapBudget.Share share = heap.emptyShare()) {
             share.resize(heapFor(bodyBytes, Math.min(BatchRequest.MAX_ENTRIES, bodyBytes / SHORTEST_ENTRY_BYTES)));
             List<BatchEntry> entries = BatchRequest.parse(payload.readBudgetedDocument());
+            boolean mayGetAll = call.guard().mayGetAll(call.bucket(), "");
             for (BatchEntry entry : entries) {
-                call.checkMayRead(entry.key());
+                KeyRules.check(entry.key());
+                if (!mayGetAll) {
+                    call.require("s3:GetObject", call.bucket(), entry.key(), null);
+                }
             }
-            try (BatchReader batch = call.readPath().readBatch(call.bucket(), entries, skipMissing, (_, _) -> {})) {
+            try (BatchReader batch = open(call, entries, skipMissing, mayGetAll)) {
+                if (batch.missing() > 0) {
+                    requireListing(call, entries);
+                }
                 share.resizeNow(heapFor(bodyBytes, batch.pieceCount()));
                 if (skipMissing) {
                     call.exchange().header("x-tarn-missing", Integer.toString(batch.missing()));
                 }
                 send(batch, call);
             }
+        }
+    }
+
+    private static BatchReader open(Call call, List<BatchEntry> entries, boolean skipMissing, boolean mayGetAll) {
+        try {
+            return call.readPath().readBatch(call.bucket(), entries, skipMissing, (key, found) -> {
+                if (!mayGetAll) {
+                    call.guard().require(Need.object("s3:GetObject", call.bucket(), key, null), found);
+                }
+            });
+        } catch (RuntimeException failure) {
+            if (Permissions.isAbsence(failure)) {
+                requireListing(call, entries);
+            }
+            throw failure;
+        }
+    }
+
+    /** Only who may list a key is told that it is missing. */
+    private static void requireListing(Call call, List<BatchEntry> entries) {
+        if (!call.guard().may(Need.listing(call.bucket(), ""))) {
+            entries.forEach(entry -> call.guard().require(Need.listing(call.bucket(), entry.key())));
         }
     }
 

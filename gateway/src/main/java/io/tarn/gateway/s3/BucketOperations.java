@@ -1,22 +1,26 @@
 package io.tarn.gateway.s3;
 
+import com.google.protobuf.ByteString;
+import io.tarn.gateway.access.Acl;
+import io.tarn.gateway.access.BucketRules;
+import io.tarn.gateway.access.PublicAccessBlock;
+import io.tarn.gateway.access.PublicAccessBlock.Flag;
 import io.tarn.gateway.protocol.S3Error;
-import io.tarn.gateway.protocol.S3Exception;
-import io.tarn.gateway.protocol.XmlElement;
+import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.protocol.XmlWriter;
 import io.tarn.metadata.Names;
 import io.tarn.metadata.proto.Bucket;
 import io.tarn.objects.ObjectStore;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** Making, finding and removing buckets, snapshots and clones. */
-record BucketOperations(ObjectStore store) {
+record BucketOperations(ObjectStore store, AclRequests acls) {
     /** Tarn has no regions and accepts any. When asked, it names the one that clients assume. */
     private static final String REGION = "us-east-1";
 
-    private static final String CLONE_TAG = "tarn:clone-of";
     private static final int MAX_PAGE_SIZE = 10_000;
 
     void listBuckets(Call call) {
@@ -25,7 +29,10 @@ record BucketOperations(ObjectStore store) {
             throw S3Error.InvalidArgument.because("max-buckets must be an integer between 1 and 10000.");
         }
         String after = ContinuationToken.decode(call.parameter("continuation-token"));
-        List<Bucket> found = store.namespace().buckets().list(call.parameter("prefix"), after, limit + 1);
+        String prefix = call.parameter("prefix");
+        List<Bucket> found = Names.isSnapshot(prefix) && !call.guard().mayKnowOf(prefix)
+                ? List.of()
+                : store.namespace().buckets().list(prefix, after, limit + 1);
         XmlWriter xml =
                 Owner.write(new XmlWriter("ListAllMyBucketsResult"), "Owner").start("Buckets");
         for (Bucket bucket : found.subList(0, Math.min(limit, found.size()))) {
@@ -44,42 +51,38 @@ record BucketOperations(ObjectStore store) {
     }
 
     void createBucket(Call call) {
-        byte[] configuration = call.payload().readDocument(call.heap());
-        Map<String, String> tags = configuration.length == 0
-                ? Map.of()
-                : tags(XmlElement.parse(configuration, "CreateBucketConfiguration"));
-        String source = tags.get(CLONE_TAG);
-        if (tags.size() > (source == null ? 0 : 1)) {
-            throw S3Exception.notImplemented("bucket tags other than " + CLONE_TAG);
-        }
-        if (source != null) {
-            store.namespace().clones().create(source, call.bucket());
-        } else if (Names.isSnapshot(call.bucket())) {
-            store.namespace().snapshots().create(call.bucket(), call.caller().accessKey(), "");
+        NewBucket wanted = NewBucket.of(call);
+        Map<String, ByteString> settings = settings(call.request(), wanted);
+        if (wanted.cloneOf() instanceof String source) {
+            store.namespace().clones().create(source, call.bucket(), settings, wanted.objectLock());
+        } else if (!Names.isSnapshot(call.bucket())) {
+            store.namespace().buckets().create(call.bucket(), settings, wanted.objectLock());
+        } else if (settings.isEmpty() && !wanted.objectLock()) {
+            store.namespace().snapshots().create(call.bucket(), call.caller().name(), "");
         } else {
-            store.namespace().buckets().create(call.bucket());
+            throw S3Error.InvalidArgument.because("A snapshot has its bucket's settings, and none of its own.");
         }
         call.exchange().header("Location", "/" + call.bucket());
         call.exchange().reply(200);
     }
 
-    private static Map<String, String> tags(XmlElement configuration) {
-        Map<String, String> tags = new LinkedHashMap<>();
-        for (XmlElement setting : configuration.children()) {
-            switch (setting.name()) {
-                case "LocationConstraint" -> {}
-                case "Location", "Bucket" -> throw S3Exception.notImplemented("directory buckets");
-                case "Tags" -> {
-                    for (XmlElement tag : setting.children()) {
-                        if (tags.put(tag.required("Key"), tag.required("Value")) != null) {
-                            throw XmlElement.malformed("two tags have the same key");
-                        }
-                    }
-                }
-                default -> throw XmlElement.malformed(setting.name() + " is not a bucket setting");
-            }
+    private Map<String, ByteString> settings(S3Request request, NewBucket wanted) {
+        Map<String, ByteString> settings = new HashMap<>();
+        Acl acl = Objects.requireNonNullElse(acls.inHeaders(request), Acl.PRIVATE);
+        if (acl.isPublic() && PublicAccessBlock.ofStore(store.namespace()).has(Flag.BlockPublicAcls)) {
+            throw S3Error.InvalidBucketAclWithBlockPublicAccessError.because(
+                    "The store's BlockPublicAcls setting forbids public ACLs.");
         }
-        return tags;
+        if (!acl.equals(Acl.PRIVATE)) {
+            settings.put(BucketRules.ACL, acl.encode(Acl.OF_BUCKET));
+        }
+        if (request.amz(NewBucket.OWNERSHIP_HEADER) instanceof String ownership) {
+            settings.put(BucketRules.OWNERSHIP, AclOperations.ownership(ownership, acl, S3Error.InvalidArgument));
+        }
+        if (!wanted.tags().isEmpty()) {
+            settings.put(Tagging.SETTING, Tagging.bucketSetting(wanted.tags()));
+        }
+        return settings;
     }
 
     void headBucket(Call call) {
@@ -88,9 +91,16 @@ record BucketOperations(ObjectStore store) {
         call.exchange().reply(200);
     }
 
+    void getBucketLocation(Call call) {
+        store.namespace().buckets().get(call.bucket());
+        call.reply(new XmlWriter("LocationConstraint"));
+    }
+
     void deleteBucket(Call call) {
         if (Names.isSnapshot(call.bucket())) {
-            store.namespace().snapshots().delete(call.bucket(), false);
+            call.guard()
+                    .hidingCiters(
+                            call.bucket(), () -> store.namespace().snapshots().delete(call.bucket(), false));
         } else {
             store.namespace().buckets().delete(call.bucket());
         }

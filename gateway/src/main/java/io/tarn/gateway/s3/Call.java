@@ -1,6 +1,9 @@
 package io.tarn.gateway.s3;
 
 import com.google.protobuf.ByteString;
+import io.tarn.gateway.access.BucketRules;
+import io.tarn.gateway.access.Guard;
+import io.tarn.gateway.access.Need;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.payload.ChecksumAlgorithm;
@@ -16,6 +19,7 @@ import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.UploadName;
 import io.tarn.objects.ReadPath;
+import java.net.InetAddress;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -24,19 +28,50 @@ final class Call {
     static final int MAX_PARTS = 10_000;
     private static final int MAX_PAGE_SIZE = 1000;
 
+    private final S3Api api;
+    private final Operation operation;
     private final S3Request request;
-    private final Caller caller;
+    private final Guard guard;
     private final Exchange exchange;
     private final ReadPath readPath;
     private final HeapBudget.Share heap;
+    private final Permissions permissions;
+    private ByteString accessOfNewObject = ByteString.EMPTY;
     private byte @Nullable [] body;
 
-    Call(S3Request request, Caller caller, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
+    Call(S3Api api, S3Request request, Caller caller, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
+        this.api = api;
+        this.operation = Operation.of(request);
         this.request = request;
-        this.caller = caller;
         this.exchange = exchange;
         this.readPath = readPath;
         this.heap = heap;
+        this.guard = api.authorizer().guard(caller, request, exchange).with(new OperationFacts(this));
+        this.permissions = new Permissions(api.namespace(), this);
+    }
+
+    Operation operation() {
+        return operation;
+    }
+
+    Guard guard() {
+        return guard;
+    }
+
+    Permissions permissions() {
+        return permissions;
+    }
+
+    /** Those of the request's bucket, which must exist. */
+    BucketRules rules() {
+        api.namespace().buckets().get(bucket());
+        return guard.rulesOf(bucket());
+    }
+
+    /** Whether a secret in the request stayed off the network. */
+    boolean isConfidential() {
+        return exchange.tlsVersion() != null
+                || InetAddress.ofLiteral(exchange.peerAddress()).isLoopbackAddress();
     }
 
     S3Request request() {
@@ -44,7 +79,7 @@ final class Call {
     }
 
     Caller caller() {
-        return caller;
+        return guard.caller();
     }
 
     Exchange exchange() {
@@ -72,33 +107,32 @@ final class Call {
     }
 
     /** For what only a handler knows. A version that is named turns the action into its variant for versions. */
-    void require(String action, String bucket, String key, @Nullable String version) {}
+    void require(String action, String bucket, String key, @Nullable String version) {
+        guard.require(Need.object(action, bucket, key, version));
+    }
 
     boolean may(String action, String bucket, String key, @Nullable String version) {
-        return true;
+        return guard.may(Need.object(action, bucket, key, version));
     }
 
     /** Refuses unless the caller's right holds for the very object that was found: the target, or a copy's source. */
     StoredObject confirm(StoredObject found) {
+        permissions.confirm(found);
         return found;
     }
 
     /** A form's upload as an authorised PutObject by its signer, with the form's fields as headers. */
     Call asPutObject(Caller signer, String key, Map<String, String> headers) {
-        return new Call(request.asPut(key, headers), signer, exchange, readPath, heap);
+        return api.admit(new Call(api, request.asPut(key, headers), signer, exchange, readPath, heap));
     }
 
-    /** The owner and ACL to store with the object or upload that this request makes. */
+    /** The ACL to store with the object or upload that this request makes. */
     ByteString accessOfNewObject() {
-        return ByteString.EMPTY;
+        return accessOfNewObject;
     }
 
-    XmlWriter writeOwner(XmlWriter xml, ByteString access) {
-        return writeOwner(xml, "Owner", access);
-    }
-
-    XmlWriter writeOwner(XmlWriter xml, String element, ByteString access) {
-        return Owner.write(xml, element);
+    void setAccessOfNewObject(ByteString access) {
+        accessOfNewObject = access;
     }
 
     String bucket() {
@@ -155,12 +189,7 @@ final class Call {
     }
 
     Payload payload() {
-        return new Payload(request, caller, exchange::read, ChecksumAlgorithm.inHeaders(request));
-    }
-
-    /** Every key that a request's body asks to read passes through here. Only root exists, and it may read any. */
-    void checkMayRead(String key) {
-        KeyRules.check(key);
+        return new Payload(request, caller(), exchange::read, ChecksumAlgorithm.inHeaders(request));
     }
 
     /** Says, on the cache endpoint, where the reply's bytes come from. */

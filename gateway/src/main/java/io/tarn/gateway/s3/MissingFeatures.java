@@ -5,37 +5,21 @@ import io.tarn.gateway.protocol.S3Request;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
-/** Refuses requests for features that Tarn lacks, so that nobody believes an object is encrypted, locked or shared. */
+/** Refuses requests for features that Tarn lacks, so that nobody believes they took effect. */
 final class MissingFeatures {
-    private static final List<String> HEADER_PREFIXES = List.of(
-            "x-amz-expected-bucket-owner",
-            "x-amz-grant-",
-            "x-amz-mfa",
-            "x-amz-rename-source",
-            "x-amz-source-expected-bucket-owner",
-            "x-amz-website-redirect-location",
-            "x-amz-write-offset-bytes");
+    private static final List<String> HEADER_PREFIXES =
+            List.of("x-amz-mfa", "x-amz-rename-source", "x-amz-website-redirect-location", "x-amz-write-offset-bytes");
 
     /** Headers with the values that ask only for what Tarn does anyway. */
     private static final Map<String, Set<String>> HARMLESS_VALUES = Map.of(
-            "x-amz-acl", Set.of("", "private", "bucket-owner-full-control"),
             "x-amz-bucket-namespace", Set.of("global"),
-            "x-amz-object-ownership", Set.of("BucketOwnerEnforced"),
             "x-amz-storage-class", Set.of("", "STANDARD"));
 
     private MissingFeatures() {}
 
     static void refuse(S3Request request) {
         request.amzHeaders().forEach(MissingFeatures::refuseHeader);
-    }
-
-    /** Without versioning, every object has the one version that S3 calls "null". */
-    static void refuseVersion(@Nullable String versionId) {
-        if (versionId != null && !versionId.equals("null")) {
-            throw S3Exception.notImplemented("object versions");
-        }
     }
 
     private static void refuseHeader(String name, String value) {

@@ -5,71 +5,83 @@ import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.protocol.Subresources;
 
-/** The S3 operations that Tarn has, named as AWS names them, and the requests that select each. */
-enum Operation {
-    ListBuckets("GET", Target.SERVICE, ""),
+/** The S3 operations that Tarn has, named as AWS names them, with the request that selects each and its action. */
+public enum Operation {
+    ListBuckets("GET", Target.SERVICE, "", "s3:ListAllMyBuckets"),
 
-    CreateBucket("PUT", Target.BUCKET, ""),
-    HeadBucket("HEAD", Target.BUCKET, ""),
-    DeleteBucket("DELETE", Target.BUCKET, ""),
-    GetBucketLocation("GET", Target.BUCKET, "location"),
-    GetBucketAcl("GET", Target.BUCKET, "acl"),
-    GetBucketPolicy("GET", Target.BUCKET, "policy"),
-    ListObjects("GET", Target.BUCKET, ""),
-    ListObjectsV2("GET", Target.BUCKET, ""),
-    ListObjectVersions("GET", Target.BUCKET, "versions"),
-    ListMultipartUploads("GET", Target.BUCKET, "uploads"),
-    DeleteObjects("POST", Target.BUCKET, "delete"),
-    ReadBatch("POST", Target.BUCKET, "batch"),
+    CreateBucket("PUT", Target.BUCKET, "", "s3:CreateBucket"),
+    HeadBucket("HEAD", Target.BUCKET, "", "s3:ListBucket"),
+    DeleteBucket("DELETE", Target.BUCKET, "", "s3:DeleteBucket"),
+    GetBucketLocation("GET", Target.BUCKET, "location", "s3:GetBucketLocation"),
+    ListObjects("GET", Target.BUCKET, "", "s3:ListBucket"),
+    ListObjectsV2("GET", Target.BUCKET, "", "s3:ListBucket"),
+    ListObjectVersions("GET", Target.BUCKET, "versions", "s3:ListBucketVersions"),
+    ListMultipartUploads("GET", Target.BUCKET, "uploads", "s3:ListBucketMultipartUploads"),
+    DeleteObjects("POST", Target.BUCKET, "delete", "s3:DeleteObject"),
+    ReadBatch("POST", Target.BUCKET, "batch", "s3:GetObject"),
 
-    GetObject("GET", Target.OBJECT, ""),
-    HeadObject("HEAD", Target.OBJECT, ""),
-    GetMember("GET", Target.OBJECT, "member"),
-    HeadMember("HEAD", Target.OBJECT, "member"),
-    GetObjectAttributes("GET", Target.OBJECT, "attributes"),
-    GetObjectAcl("GET", Target.OBJECT, "acl"),
-    PutObject("PUT", Target.OBJECT, ""),
-    CopyObject("PUT", Target.OBJECT, ""),
-    DeleteObject("DELETE", Target.OBJECT, ""),
+    GetObject("GET", Target.OBJECT, "", "s3:GetObject"),
+    HeadObject("HEAD", Target.OBJECT, "", "s3:GetObject"),
+    GetMember("GET", Target.OBJECT, "member", "s3:GetObject"),
+    HeadMember("HEAD", Target.OBJECT, "member", "s3:GetObject"),
+    GetObjectAttributes("GET", Target.OBJECT, "attributes", "s3:GetObjectAttributes"),
+    PutObject("PUT", Target.OBJECT, "", "s3:PutObject"),
+    CopyObject("PUT", Target.OBJECT, "", "s3:PutObject"),
+    DeleteObject("DELETE", Target.OBJECT, "", "s3:DeleteObject"),
 
-    GetBucketVersioning("GET", Target.BUCKET, "versioning"),
-    PutBucketVersioning("PUT", Target.BUCKET, "versioning"),
+    GetBucketPolicy("GET", Target.BUCKET, "policy", "s3:GetBucketPolicy"),
+    PutBucketPolicy("PUT", Target.BUCKET, "policy", "s3:PutBucketPolicy"),
+    DeleteBucketPolicy("DELETE", Target.BUCKET, "policy", "s3:DeleteBucketPolicy"),
+    GetBucketPolicyStatus("GET", Target.BUCKET, "policyStatus", "s3:GetBucketPolicyStatus"),
+    GetPublicAccessBlock("GET", Target.BUCKET, "publicAccessBlock", "s3:GetBucketPublicAccessBlock"),
+    PutPublicAccessBlock("PUT", Target.BUCKET, "publicAccessBlock", "s3:PutBucketPublicAccessBlock"),
+    DeletePublicAccessBlock("DELETE", Target.BUCKET, "publicAccessBlock", "s3:PutBucketPublicAccessBlock"),
+    GetBucketOwnershipControls("GET", Target.BUCKET, "ownershipControls", "s3:GetBucketOwnershipControls"),
+    PutBucketOwnershipControls("PUT", Target.BUCKET, "ownershipControls", "s3:PutBucketOwnershipControls"),
+    DeleteBucketOwnershipControls("DELETE", Target.BUCKET, "ownershipControls", "s3:PutBucketOwnershipControls"),
+    GetBucketAcl("GET", Target.BUCKET, "acl", "s3:GetBucketAcl"),
+    PutBucketAcl("PUT", Target.BUCKET, "acl", "s3:PutBucketAcl"),
+    GetObjectAcl("GET", Target.OBJECT, "acl", "s3:GetObjectAcl"),
+    PutObjectAcl("PUT", Target.OBJECT, "acl", "s3:PutObjectAcl"),
 
-    GetBucketTagging("GET", Target.BUCKET, "tagging"),
-    PutBucketTagging("PUT", Target.BUCKET, "tagging"),
-    DeleteBucketTagging("DELETE", Target.BUCKET, "tagging"),
-    GetObjectTagging("GET", Target.OBJECT, "tagging"),
-    PutObjectTagging("PUT", Target.OBJECT, "tagging"),
-    DeleteObjectTagging("DELETE", Target.OBJECT, "tagging"),
+    GetBucketVersioning("GET", Target.BUCKET, "versioning", "s3:GetBucketVersioning"),
+    PutBucketVersioning("PUT", Target.BUCKET, "versioning", "s3:PutBucketVersioning"),
 
-    GetObjectLockConfiguration("GET", Target.BUCKET, "object-lock"),
-    PutObjectLockConfiguration("PUT", Target.BUCKET, "object-lock"),
-    GetObjectRetention("GET", Target.OBJECT, "retention"),
-    PutObjectRetention("PUT", Target.OBJECT, "retention"),
-    GetObjectLegalHold("GET", Target.OBJECT, "legal-hold"),
-    PutObjectLegalHold("PUT", Target.OBJECT, "legal-hold"),
+    GetBucketTagging("GET", Target.BUCKET, "tagging", "s3:GetBucketTagging"),
+    PutBucketTagging("PUT", Target.BUCKET, "tagging", "s3:PutBucketTagging"),
+    DeleteBucketTagging("DELETE", Target.BUCKET, "tagging", "s3:PutBucketTagging"),
+    GetObjectTagging("GET", Target.OBJECT, "tagging", "s3:GetObjectTagging"),
+    PutObjectTagging("PUT", Target.OBJECT, "tagging", "s3:PutObjectTagging"),
+    DeleteObjectTagging("DELETE", Target.OBJECT, "tagging", "s3:DeleteObjectTagging"),
 
-    GetBucketLifecycleConfiguration("GET", Target.BUCKET, "lifecycle"),
-    PutBucketLifecycleConfiguration("PUT", Target.BUCKET, "lifecycle"),
-    DeleteBucketLifecycle("DELETE", Target.BUCKET, "lifecycle"),
+    GetObjectLockConfiguration("GET", Target.BUCKET, "object-lock", "s3:GetBucketObjectLockConfiguration"),
+    PutObjectLockConfiguration("PUT", Target.BUCKET, "object-lock", "s3:PutBucketObjectLockConfiguration"),
+    GetObjectRetention("GET", Target.OBJECT, "retention", "s3:GetObjectRetention"),
+    PutObjectRetention("PUT", Target.OBJECT, "retention", "s3:PutObjectRetention"),
+    GetObjectLegalHold("GET", Target.OBJECT, "legal-hold", "s3:GetObjectLegalHold"),
+    PutObjectLegalHold("PUT", Target.OBJECT, "legal-hold", "s3:PutObjectLegalHold"),
 
-    GetBucketEncryption("GET", Target.BUCKET, "encryption"),
-    PutBucketEncryption("PUT", Target.BUCKET, "encryption"),
-    DeleteBucketEncryption("DELETE", Target.BUCKET, "encryption"),
+    GetBucketLifecycleConfiguration("GET", Target.BUCKET, "lifecycle", "s3:GetLifecycleConfiguration"),
+    PutBucketLifecycleConfiguration("PUT", Target.BUCKET, "lifecycle", "s3:PutLifecycleConfiguration"),
+    DeleteBucketLifecycle("DELETE", Target.BUCKET, "lifecycle", "s3:PutLifecycleConfiguration"),
 
-    GetBucketCors("GET", Target.BUCKET, "cors"),
-    PutBucketCors("PUT", Target.BUCKET, "cors"),
-    DeleteBucketCors("DELETE", Target.BUCKET, "cors"),
-    Preflight("OPTIONS", Target.BUCKET, ""),
+    GetBucketEncryption("GET", Target.BUCKET, "encryption", "s3:GetEncryptionConfiguration"),
+    PutBucketEncryption("PUT", Target.BUCKET, "encryption", "s3:PutEncryptionConfiguration"),
+    DeleteBucketEncryption("DELETE", Target.BUCKET, "encryption", "s3:PutEncryptionConfiguration"),
 
-    PostObject("POST", Target.BUCKET, ""),
+    GetBucketCors("GET", Target.BUCKET, "cors", "s3:GetBucketCORS"),
+    PutBucketCors("PUT", Target.BUCKET, "cors", "s3:PutBucketCORS"),
+    DeleteBucketCors("DELETE", Target.BUCKET, "cors", "s3:PutBucketCORS"),
+    Preflight("OPTIONS", Target.BUCKET, "", ""),
 
-    CreateMultipartUpload("POST", Target.OBJECT, "uploads"),
-    UploadPart("PUT", Target.OBJECT, "uploadId"),
-    UploadPartCopy("PUT", Target.OBJECT, "uploadId"),
-    CompleteMultipartUpload("POST", Target.OBJECT, "uploadId"),
-    AbortMultipartUpload("DELETE", Target.OBJECT, "uploadId"),
-    ListParts("GET", Target.OBJECT, "uploadId");
+    PostObject("POST", Target.BUCKET, "", "s3:PutObject"),
+
+    CreateMultipartUpload("POST", Target.OBJECT, "uploads", "s3:PutObject"),
+    UploadPart("PUT", Target.OBJECT, "uploadId", "s3:PutObject"),
+    UploadPartCopy("PUT", Target.OBJECT, "uploadId", "s3:PutObject"),
+    CompleteMultipartUpload("POST", Target.OBJECT, "uploadId", "s3:PutObject"),
+    AbortMultipartUpload("DELETE", Target.OBJECT, "uploadId", "s3:AbortMultipartUpload"),
+    ListParts("GET", Target.OBJECT, "uploadId", "s3:ListMultipartUploadParts");
 
     private enum Target {
         SERVICE,
@@ -82,11 +94,30 @@ enum Operation {
     private final String method;
     private final Target target;
     private final String subresource;
+    private final String action;
 
-    Operation(String method, Target target, String subresource) {
+    Operation(String method, Target target, String subresource, String action) {
         this.method = method;
         this.target = target;
         this.subresource = subresource;
+        this.action = action;
+    }
+
+    String action() {
+        return action;
+    }
+
+    /** CreateBucket and DeleteBucket do not: they take a snapshot and drop it. A form is judged as its PutObject. */
+    boolean changesContent() {
+        return switch (this) {
+            case CreateBucket, DeleteBucket, ReadBatch, Preflight, PostObject -> false;
+            default -> !method.equals("GET") && !method.equals("HEAD");
+        };
+    }
+
+    /** Whether its headers say what an object will be: its ACL, tags and lock. */
+    boolean describesNewObject() {
+        return this == PutObject || this == CopyObject || this == CreateMultipartUpload;
     }
 
     static Operation of(S3Request request) {

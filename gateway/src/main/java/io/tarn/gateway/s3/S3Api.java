@@ -1,19 +1,25 @@
 package io.tarn.gateway.s3;
 
+import io.tarn.gateway.access.Authorizer;
+import io.tarn.gateway.access.BucketRules;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.auth.Caller;
+import io.tarn.gateway.auth.Identities;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.payload.HeapBudget;
-import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Request;
+import io.tarn.metadata.Namespace;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.ReadPath;
 import java.util.function.Consumer;
 
-/** Gives each authenticated request to the handler of its operation. */
+/** Authorises each authenticated request, and gives it to the handler of its operation. */
 public final class S3Api {
+    private final Namespace namespace;
+    private final Authorizer authorizer;
+    private final AclOperations acls;
+    private final PolicyOperations policies;
     private final BucketOperations buckets;
-    private final DefaultSettings settings;
     private final ObjectListings listings;
     private final ObjectReads reads;
     private final BatchReads batches = new BatchReads();
@@ -31,7 +37,12 @@ public final class S3Api {
     private final CorsOperations cors;
     private final PostUploads posts;
 
-    public S3Api(ObjectStore store, Authenticator authenticator) {
+    public S3Api(ObjectStore store, Authenticator authenticator, Authorizer authorizer, Identities identities) {
+        this.namespace = store.namespace();
+        this.authorizer = authorizer;
+        AclRequests aclRequests = new AclRequests(namespace, identities);
+        acls = new AclOperations(store, aclRequests);
+        policies = new PolicyOperations(namespace, identities);
         versioning = new VersioningOperations(store);
         tags = new TagOperations(store);
         locks = new LockOperations(store);
@@ -39,8 +50,7 @@ public final class S3Api {
         encryption = new EncryptionOperations(store);
         cors = new CorsOperations(store);
         posts = new PostUploads(store, authenticator);
-        buckets = new BucketOperations(store);
-        settings = new DefaultSettings(store);
+        buckets = new BucketOperations(store, aclRequests);
         listings = new ObjectListings(store);
         reads = new ObjectReads(store);
         writes = new ObjectWrites(store);
@@ -53,11 +63,33 @@ public final class S3Api {
 
     public void handle(S3Request request, Caller caller, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
         addCorsHeaders(request, exchange);
-        snapshotWrites.refuse(request);
-        Operation operation = Operation.of(request);
-        KeyRules.check(request.key());
-        MissingFeatures.refuse(request);
-        handlerOf(operation).accept(new Call(request, caller, exchange, readPath, heap));
+        Call call = admit(new Call(this, request, caller, exchange, readPath, heap));
+        try {
+            handlerOf(call.operation()).accept(call);
+        } catch (RuntimeException failure) {
+            call.permissions().hideAbsence(failure);
+            throw failure;
+        }
+    }
+
+    /** Everything that is checked before a handler runs. Nothing about what is stored is said before the rights are. */
+    Call admit(Call call) {
+        KeyRules.check(call.key());
+        call.permissions().check();
+        snapshotWrites.refuse(call);
+        MissingFeatures.refuse(call.request());
+        if (call.operation().describesNewObject()) {
+            call.setAccessOfNewObject(acls.accessOfNewObject(call));
+        }
+        return call;
+    }
+
+    Namespace namespace() {
+        return namespace;
+    }
+
+    Authorizer authorizer() {
+        return authorizer;
     }
 
     public void addCorsHeaders(S3Request request, Exchange exchange) {
@@ -70,9 +102,21 @@ public final class S3Api {
             case CreateBucket -> buckets::createBucket;
             case HeadBucket -> buckets::headBucket;
             case DeleteBucket -> buckets::deleteBucket;
-            case GetBucketLocation -> settings.emptyDocument("LocationConstraint");
-            case GetBucketPolicy -> settings.absent(S3Error.NoSuchBucketPolicy, "policy");
-            case GetBucketAcl, GetObjectAcl -> settings::getAcl;
+            case GetBucketLocation -> buckets::getBucketLocation;
+            case GetBucketPolicy -> policies::getBucketPolicy;
+            case PutBucketPolicy -> policies::putBucketPolicy;
+            case DeleteBucketPolicy -> policies.remover(BucketRules.POLICY);
+            case GetBucketPolicyStatus -> policies::getBucketPolicyStatus;
+            case GetPublicAccessBlock -> policies::getPublicAccessBlock;
+            case PutPublicAccessBlock -> policies::putPublicAccessBlock;
+            case DeletePublicAccessBlock -> policies.remover(BucketRules.BLOCK);
+            case GetBucketOwnershipControls -> acls::getOwnershipControls;
+            case PutBucketOwnershipControls -> acls::putOwnershipControls;
+            case DeleteBucketOwnershipControls -> policies.remover(BucketRules.OWNERSHIP);
+            case GetBucketAcl -> acls::getBucketAcl;
+            case PutBucketAcl -> acls::putBucketAcl;
+            case GetObjectAcl -> acls::getObjectAcl;
+            case PutObjectAcl -> acls::putObjectAcl;
             case GetBucketVersioning -> versioning::getBucketVersioning;
             case PutBucketVersioning -> versioning::putBucketVersioning;
             case GetBucketTagging -> tags::getBucketTagging;

@@ -50,7 +50,7 @@ record TagOperations(ObjectStore store) {
         Target.of(store, call).amend(seen -> store.namespace().keys().setTags(call.bucket(), call.key(), seen, tags));
     }
 
-    private static List<XmlElement> tagElements(Call call) {
+    static List<XmlElement> tagElements(Call call) {
         XmlElement set = Fields.child(Fields.only(call.document("Tagging"), "TagSet"), "TagSet", "Tag");
         if (set == null) {
             throw XmlElement.malformed("Tagging has no TagSet");

@@ -13,6 +13,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -36,11 +37,18 @@ class AdminApiTest {
 
     @Test
     void everyRouteNeedsASignatureAndIsDocumented() throws IOException {
-        String docs = Files.readString(Path.of("../docs/admin-api.md"));
+        StringBuilder docs = new StringBuilder();
+        try (DirectoryStream<Path> pages = Files.newDirectoryStream(Path.of("../docs"), "*.md")) {
+            for (Path page : pages) {
+                docs.append(Files.readString(page));
+            }
+        }
         for (Route route : Routes.of(tarn.store())) {
             expect(call(route.name()).hashedBody("{}").as(null), 403, "AccessDenied");
             expect(call(route.name()).hashedBody("{\"surprise\":1}"), 400, "'surprise' is not a field");
-            assertThat(docs).contains("`" + route.name() + "` | `" + route.action() + "`");
+            assertThat(docs.indexOf("`" + route.name() + "` | `" + route.action() + "`"))
+                    .as("the row of " + route.name())
+                    .isNotNegative();
         }
     }
 
@@ -66,7 +74,7 @@ class AdminApiTest {
             delete-snapshot | {"snapshot":"a--snap-b","force":"no"}   | 400 | true or false
             delete-snapshot | {"snapshot":"\\ud800"}                  | 400 | surrogate
             delete-snapshot | {"snapshot":"ÿ"}                        | 400 | not UTF-8
-            set-schedule    | {"everySeconds":1.5}                    | 400 | whole number
+            set-schedule    | {"bucket":"b","everySeconds":1.5}       | 400 | whole number
             set-schedule    | {"everySeconds":99999999999999999999}   | 400 | out of range
             diff            | {"from":"nowhere"}                      | 400 | 'to' is missing
             diff            | {"from":"nowhere","to":"nowhere"}       | 404 | NoSuchBucket

@@ -152,7 +152,7 @@ class SnapshotTest {
     @Test
     void namesAreCheckedAndListedOnlyOnRequest() {
         assertThat(tarn.store().namespace().snapshots().get(snapshot).getCreator())
-                .isEqualTo(TestGateway.ROOT.accessKey());
+                .isEqualTo("root");
         assertThat(s3.listBuckets().buckets()).extracting(Bucket::name).doesNotContain(snapshot);
         assertThat(s3.listBuckets(b -> b.prefix(bucket + "--snap-")).buckets())
                 .extracting(Bucket::name)
