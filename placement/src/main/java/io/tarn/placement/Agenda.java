@@ -1,21 +1,22 @@
 package io.tarn.placement;
 
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.TreeSet;
-import java.util.NavigableSet;
-import java.util.LinkedHashSet;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
-import java.util.SequencedSet;
 import java.util.SequencedMap;
+import java.util.SequencedSet;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
-import java.time.Duration;
+
 /**
  * The containers that are not as they should be, in the leader's memory, and whose turn is next. Each is in at most one
  * of: ready, resting, stalled, given up. One that is in none has a job running or nothing to be done yet.

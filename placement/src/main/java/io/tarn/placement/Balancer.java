@@ -1,14 +1,15 @@
 package io.tarn.placement;
 
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.Order;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import io.tarn.placement.stored.Order;
-import io.tarn.placement.Topology.Entry;
+import java.util.Set;
+
 /**
  * Moves shards from nodes that hold more than their share to those that hold less, where a share is in proportion to
  * capacity. Each move brings its two nodes closer together, so the moves come to an end.
@@ -79,8 +80,12 @@ final class Balancer {
         }
         for (ContainerState state : states) {
             long bytes = state.layout().shardBytes(state.length());
-            boolean movable = bytes > 0 && state.isLive() && !agenda.isAiling(state.id()) && !crew.isAtWorkOn(state.id());
-            Order order = !movable ? null : remedies.shift(state, from, to -> scales.helps(source, Objects.requireNonNull(topology.node(to)), bytes));
+            boolean movable =
+                    bytes > 0 && state.isLive() && !agenda.isAiling(state.id()) && !crew.isAtWorkOn(state.id());
+            Order order = !movable
+                    ? null
+                    : remedies.shift(
+                            state, from, to -> scales.helps(source, Objects.requireNonNull(topology.node(to)), bytes));
             if (order != null) {
                 if (!crew.assign(order, topology)) return cursors.getOrDefault(from, 0L) != first;
                 scales.count(order);

@@ -1,19 +1,20 @@
 package io.tarn.placement;
 
-import java.util.List;
-import java.util.ArrayList;
-import java.util.OptionalLong;
-import java.util.function.Supplier;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 import io.tarn.cluster.Member;
 import io.tarn.cluster.net.Call;
-import io.tarn.placement.stored.Service;
+import io.tarn.placement.Topology.Entry;
 import io.tarn.placement.stored.Nothing;
 import io.tarn.placement.stored.Overview;
-import io.tarn.placement.stored.ServiceRequest;
+import io.tarn.placement.stored.Service;
 import io.tarn.placement.stored.ServiceReply;
-import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.ServiceRequest;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What an operator can ask of the container manager, from any process. A <em>target</em> is a node's number, or a
  * process's {@code HOST:PORT} for all its nodes. Changes return the numbers of the nodes that they apply to.
@@ -109,7 +110,13 @@ public final class ClusterAdmin {
             if (readPages) bytes += state.layout().bytesOnDisk(state.length());
         }
         boolean last = containers == states.size() && containers < CHECKED_CONTAINERS;
-        return new Checked(containers, shards, findings, last ? OptionalLong.empty() : OptionalLong.of(states.get(containers - 1).id() + 1));
+        return new Checked(
+                containers,
+                shards,
+                findings,
+                last
+                        ? OptionalLong.empty()
+                        : OptionalLong.of(states.get(containers - 1).id() + 1));
     }
 
     private void check(ContainerState state, int index, boolean readPages, List<String> findings) {
@@ -124,7 +131,10 @@ public final class ClusterAdmin {
             fault = "cannot be checked: " + e.getMessage();
         }
         // It may have been moved or deleted meanwhile.
-        if (fault == null || manager.find(state.id()).filter(now -> now.expects(node, shard)).isEmpty()) return;
+        if (fault == null
+                || manager.find(state.id())
+                        .filter(now -> now.expects(node, shard))
+                        .isEmpty()) return;
         findings.add("%s on node %d %s".formatted(shard.fileName(), node, fault));
         if (reached) manager.suspect(List.of(shard));
     }

@@ -1,42 +1,43 @@
 package io.tarn.placement;
 
-import io.tarn.cluster.Freshness;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.List;
-import java.util.Set;
-import java.util.Optional;
-import java.util.OptionalLong;
-import java.util.Collection;
-import java.util.Objects;
-import java.util.function.LongSupplier;
-import java.util.concurrent.ConcurrentHashMap;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import org.jspecify.annotations.Nullable;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Parser;
-import io.tarn.cluster.View;
-import io.tarn.cluster.ReplicatedDb;
+import io.tarn.cluster.Freshness;
 import io.tarn.cluster.Group;
 import io.tarn.cluster.Pacer;
+import io.tarn.cluster.ReplicatedDb;
+import io.tarn.cluster.View;
 import io.tarn.cluster.net.Call;
 import io.tarn.cluster.net.Network;
 import io.tarn.ec.Scheme;
+import io.tarn.placement.stored.Command;
+import io.tarn.placement.stored.Commands;
+import io.tarn.placement.stored.ContainerPage;
+import io.tarn.placement.stored.ContainerQuery;
 import io.tarn.placement.stored.ContainerRecord;
 import io.tarn.placement.stored.Damage;
-import io.tarn.placement.stored.Totals;
-import io.tarn.placement.stored.NodeRecord;
-import io.tarn.placement.stored.Service;
-import io.tarn.placement.stored.NodeUsage;
-import io.tarn.placement.stored.Commands;
-import io.tarn.placement.stored.Command;
-import io.tarn.placement.stored.NodeReport;
 import io.tarn.placement.stored.Heartbeat;
 import io.tarn.placement.stored.HeartbeatReply;
-import io.tarn.placement.stored.TopologyRecord;
+import io.tarn.placement.stored.NodeRecord;
+import io.tarn.placement.stored.NodeReport;
+import io.tarn.placement.stored.NodeUsage;
 import io.tarn.placement.stored.Order;
-import io.tarn.placement.stored.ContainerQuery;
-import io.tarn.placement.stored.ContainerPage;
+import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.TopologyRecord;
+import io.tarn.placement.stored.Totals;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
 /** The durable record of where each container is, as any process sees it. */
 final class ContainerManager implements AutoCloseable {
     private static final Call<Heartbeat, HeartbeatReply> HEARTBEAT =
@@ -139,7 +140,8 @@ final class ContainerManager implements AutoCloseable {
             if (known.getService() != Service.FORGOTTEN
                     && known.toBuilder().clearService().build().equals(draft)) return draft.getNumber();
         }
-        return submit(Command.newBuilder().setRegister(draft), NodeRecord.parser()).getNumber();
+        return submit(Command.newBuilder().setRegister(draft), NodeRecord.parser())
+                .getNumber();
     }
 
     /** Refreshes {@link #topology}, and returns the open containers that should be sealed. */
@@ -151,7 +153,7 @@ final class ContainerManager implements AutoCloseable {
                         .addAllNodes(nodes)
                         .addAllHeld(held)
                         .setTopologyVersion(topology.record().getVersion())
-.setClientsSeen(pacer.takeClientsSeen())
+                        .setClientsSeen(pacer.takeClientsSeen())
                         .build());
         if (reply.hasTopology()) topology = topology.updatedBy(reply.getTopology());
         clientsElsewhere = reply.getClientsSeen();

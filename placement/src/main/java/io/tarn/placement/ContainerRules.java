@@ -1,25 +1,26 @@
 package io.tarn.placement;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.MessageLite;
+import io.tarn.cluster.Rules;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.cluster.Transaction;
+import io.tarn.placement.stored.Command;
+import io.tarn.placement.stored.Commands;
+import io.tarn.placement.stored.ContainerRecord;
+import io.tarn.placement.stored.Damage;
+import io.tarn.placement.stored.Garbage;
+import io.tarn.placement.stored.LayoutRecord;
+import io.tarn.placement.stored.Nothing;
+import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.Totals;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import com.google.protobuf.ByteString;
-import com.google.protobuf.InvalidProtocolBufferException;
-import com.google.protobuf.MessageLite;
-import io.tarn.cluster.Transaction;
-import io.tarn.cluster.Rules;
-import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
-import io.tarn.placement.stored.LayoutRecord;
-import io.tarn.placement.stored.ContainerRecord;
-import io.tarn.placement.stored.Damage;
-import io.tarn.placement.stored.Garbage;
-import io.tarn.placement.stored.Totals;
-import io.tarn.placement.stored.Service;
-import io.tarn.placement.stored.Commands;
-import io.tarn.placement.stored.Command;
-import io.tarn.placement.stored.Nothing;
+
 /**
  * The container manager's state machine. Safety rests here, and not on there being one planner or one worker:
  *
@@ -102,7 +103,8 @@ final class ContainerRules implements Rules {
             unstage();
             record.setLastGeneration(record.getLastGeneration() + 1);
             LayoutRecord.Builder staged = stage.getLayout().toBuilder();
-            for (int shard : Shards.in(stage.getFreshShards())) staged.setGenerations(shard, record.getLastGeneration());
+            for (int shard : Shards.in(stage.getFreshShards()))
+                staged.setGenerations(shard, record.getLastGeneration());
             record.setStaged(staged);
             if (!freshNodesAreInService())
                 throw new StoreException(Reason.CONFLICT, "A node chosen for container " + id + " has left service");

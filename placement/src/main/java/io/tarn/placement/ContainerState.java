@@ -1,12 +1,13 @@
 package io.tarn.placement;
 
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import io.tarn.ec.Scheme;
-import io.tarn.placement.stored.LayoutRecord;
-import io.tarn.placement.stored.SchemeRecord;
 import io.tarn.placement.stored.ContainerRecord;
 import io.tarn.placement.stored.Damage;
+import io.tarn.placement.stored.LayoutRecord;
+import io.tarn.placement.stored.SchemeRecord;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** What the container manager knows about one container. */
 record ContainerState(ContainerRecord stored) {
     long id() {
@@ -64,8 +65,7 @@ record ContainerState(ContainerRecord stored) {
 
     static Layout layout(long container, LayoutRecord layout) {
         Scheme scheme = new Scheme(layout.getData(), layout.getParity());
-        return new Layout(
-                container, layout.getGenerationsList(), scheme, layout.getCellPages(), layout.getNodesList());
+        return new Layout(container, layout.getGenerationsList(), scheme, layout.getCellPages(), layout.getNodesList());
     }
 
     static LayoutRecord record(Layout layout) {
@@ -83,6 +83,9 @@ record ContainerState(ContainerRecord stored) {
     }
 
     static SchemeRecord record(Scheme scheme) {
-        return SchemeRecord.newBuilder().setData(scheme.data()).setParity(scheme.parity()).build();
+        return SchemeRecord.newBuilder()
+                .setData(scheme.data())
+                .setParity(scheme.parity())
+                .build();
     }
 }

@@ -1,24 +1,25 @@
 package io.tarn.placement;
 
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.HashMap;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.Garbage;
+import io.tarn.placement.stored.Order;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Iterator;
-import java.util.stream.Collectors;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.time.Duration;
-import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
-import io.tarn.placement.stored.Garbage;
-import io.tarn.placement.stored.Order;
-import io.tarn.placement.Topology.Entry;
+import java.util.stream.Collectors;
+
 /** The orders that storage processes are carrying out. Only the planner's thread calls it, but for {@link #await}. */
 final class Crew {
     /** Enough to keep a process's disks and its share of the network busy while some jobs wait for replies. */
@@ -64,7 +65,9 @@ final class Crew {
     }
 
     void sweep(Entry node, List<Garbage> files) {
-        sweeps.put(node.number(), send(node.address(), Order.newBuilder().addAllGarbage(files).build()));
+        sweeps.put(
+                node.number(),
+                send(node.address(), Order.newBuilder().addAllGarbage(files).build()));
     }
 
     private Sent send(String address, Order order) {
@@ -76,7 +79,10 @@ final class Crew {
     /** Returns the orders that are over. One whose process is down has failed, whatever it may yet do. */
     List<Sent> collect(Topology topology) {
         news.drainPermits();
-        Set<String> up = topology.nodes().stream().filter(Entry::isUp).map(Entry::address).collect(Collectors.toSet());
+        Set<String> up = topology.nodes().stream()
+                .filter(Entry::isUp)
+                .map(Entry::address)
+                .collect(Collectors.toSet());
         List<Sent> over = new ArrayList<>();
         for (Collection<Sent> orders : List.of(jobs.values(), sweeps.values())) {
             for (Iterator<Sent> each = orders.iterator(); each.hasNext(); ) {

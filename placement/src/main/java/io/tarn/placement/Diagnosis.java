@@ -1,13 +1,14 @@
 package io.tarn.placement;
 
-import java.util.List;
+import io.tarn.ec.Scheme;
+import io.tarn.placement.ClusterReport.Failures;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.Damage;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.ToIntFunction;
-import io.tarn.ec.Scheme;
-import io.tarn.placement.stored.Damage;
-import io.tarn.placement.Topology.Entry;
-import io.tarn.placement.ClusterReport.Failures;
+
 /**
  * How a container's layout differs from what it should be. The sets are of {@link Shards}.
  *
@@ -62,7 +63,7 @@ record Diagnosis(
                 away,
                 lost,
                 state.isLive() ? leaving : 0,
-state.isLive() ? crowded : 0,
+                state.isLive() ? crowded : 0,
                 state.damage(),
                 state.isLive() && state.length() > 0 && !layout.scheme().equals(state.wantedScheme(topology)));
     }

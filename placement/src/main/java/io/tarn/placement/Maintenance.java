@@ -1,18 +1,19 @@
 package io.tarn.placement;
 
-import java.util.SplittableRandom;
+import io.tarn.cluster.Pacer;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.Overview;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.HashMap;
-import java.util.ArrayList;
-import java.util.function.Consumer;
+import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.time.Duration;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import io.tarn.cluster.Pacer;
-import io.tarn.placement.stored.Overview;
-import io.tarn.placement.Topology.Entry;
+
 /**
  * A process's part in keeping containers as they should be: it carries out orders, looks for damage on its own nodes,
  * and plans for the whole cluster while it leads the container manager. The caller drives {@link #step} and
@@ -121,7 +122,8 @@ final class Maintenance implements AutoCloseable {
             for (int number : shop.nodes().local()) {
                 Entry node = manager.topology().node(number);
                 if (closed || node == null || !node.isUp()) continue;
-                action.accept(scrubbers.computeIfAbsent(number, _ -> new Scrubber(shop, node, config.healing().scrubEvery())));
+                action.accept(scrubbers.computeIfAbsent(
+                        number, _ -> new Scrubber(shop, node, config.healing().scrubEvery())));
             }
         }
     }
@@ -133,7 +135,7 @@ final class Maintenance implements AutoCloseable {
                     manager,
                     (address, order) -> manager.network().send(address, Worker.ORDER, order, LONGEST_JOB),
                     new LocalReaders(),
-new SplittableRandom());
+                    new SplittableRandom());
         }
         return planner;
     }

@@ -1,21 +1,22 @@
 package io.tarn.placement;
 
-import java.util.concurrent.CompletableFuture;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import io.tarn.cluster.StoreException.Reason;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Objects;
-import java.util.Arrays;
-import java.util.concurrent.ConcurrentHashMap;
-import java.nio.ByteBuffer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
 import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
 import io.tarn.placement.stored.Damage;
 import io.tarn.placement.stored.Order;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
  * Makes shards of a sealed container whole, in the same scheme: a fresh shard gets a new file with every page, copied or
  * rebuilt, and a kept one has its unsound pages rewritten in place. In place it writes only what it has rebuilt from
@@ -50,7 +51,9 @@ final class Mending implements Job {
         this.target = shop.codec().of(target);
         this.fresh = order.getFreshShards();
         this.away = order.getAwayShards();
-        int suspects = state.damage().getAnywhere() ? Shards.all(target) : state.damage().getShards();
+        int suspects = state.damage().getAnywhere()
+                ? Shards.all(target)
+                : state.damage().getShards();
         this.wanted = fresh | (suspects & ~away);
     }
 
@@ -62,7 +65,9 @@ final class Mending implements Job {
             for (int shard : Shards.in(wanted & ~fresh))
                 attempt(shard, node -> node.truncate(layout.shard(shard), layout.shardBytes(state.length())));
         }
-        int count = (int) Math.min(layout.rows(state.length()) - nextRow, SLICE_BYTES / Page.BYTES / layout.scheme().data());
+        int count = (int) Math.min(
+                layout.rows(state.length()) - nextRow,
+                SLICE_BYTES / Page.BYTES / layout.scheme().data());
         if (count > 0) {
             mendRows(count);
             nextRow += count;
@@ -72,7 +77,8 @@ final class Mending implements Job {
         if ((wanted & ~fresh & silent) != 0) refusal = new StoreException(Reason.UNAVAILABLE, "A node did not answer");
         if (mendedPages > 0) LOG.info("Repaired {} pages of container {}", mendedPages, state.id());
         if (lostRows > 0 && !state.damage().getBeyondRepair())
-            LOG.error("Container {} has {} rows of pages with more damage than parity can repair", state.id(), lostRows);
+            LOG.error(
+                    "Container {} has {} rows of pages with more damage than parity can repair", state.id(), lostRows);
         return false;
     }
 
@@ -82,7 +88,8 @@ final class Mending implements Job {
             int sound = Integer.bitCount(wanted & ~away & ~silent & ~unsound);
             for (int others = Shards.all(source.layout) & ~wanted & ~away; others != 0; ) {
                 if (Arrays.stream(Shards.in(wanted)).allMatch(rows::canSupply)) break;
-                int wave = Shards.first(others, Math.max(1, source.layout.scheme().data() - sound));
+                int wave =
+                        Shards.first(others, Math.max(1, source.layout.scheme().data() - sound));
                 unsound |= load(rows, wave & ~silent);
                 sound += Integer.bitCount(wave & ~silent & ~unsound);
                 others &= ~wave;
@@ -92,7 +99,8 @@ final class Mending implements Job {
             int[] needed = Shards.in(wanted);
             for (int row = 0; row < count; row++) {
                 int at = row;
-                if (!rows.canRebuild(row) && Arrays.stream(needed).anyMatch(shard -> !rows.isSound(shard, at))) lostRows++;
+                if (!rows.canRebuild(row) && Arrays.stream(needed).anyMatch(shard -> !rows.isSound(shard, at)))
+                    lostRows++;
             }
             // What a node that did not answer may have is not lost.
             if (lostRows > 0 && silent != 0) throw new StoreException(Reason.UNAVAILABLE, "Too few nodes answer");
@@ -105,15 +113,17 @@ final class Mending implements Job {
     private int load(Rows rows, int shards) {
         Map<Integer, Integer> filled = new ConcurrentHashMap<>();
         Nodes.await(CompletableFuture.allOf(Arrays.stream(Shards.in(shards))
-                .mapToObj(shard -> shop.nodes().onDisk(source.layout.nodes().get(shard), node -> {
-                    ByteBuffer pages = rows.pages(shard, 0, rows.count());
-                    try {
-                        node.read(source.layout.shard(shard), rows.position(0), pages);
-                        filled.put(shard, pages.position() / Page.BYTES);
-                    } catch (IOException | UncheckedIOException e) {
-                        if (!(e instanceof Node.Unreachable)) filled.put(shard, 0);
-                    }
-                }).exceptionally(_ -> null))
+                .mapToObj(shard -> shop.nodes()
+                        .onDisk(source.layout.nodes().get(shard), node -> {
+                            ByteBuffer pages = rows.pages(shard, 0, rows.count());
+                            try {
+                                node.read(source.layout.shard(shard), rows.position(0), pages);
+                                filled.put(shard, pages.position() / Page.BYTES);
+                            } catch (IOException | UncheckedIOException e) {
+                                if (!(e instanceof Node.Unreachable)) filled.put(shard, 0);
+                            }
+                        })
+                        .exceptionally(_ -> null))
                 .toArray(CompletableFuture<?>[]::new)));
         int unsound = 0;
         for (int shard : Shards.in(shards)) {
@@ -176,7 +186,8 @@ final class Mending implements Job {
     /** What is still wrong with the present layout. */
     Damage damageLeft() {
         Damage.Builder left = state.damage().toBuilder();
-        if (lostRows > 0) return left.setAnywhere(true).setBeyondRepair(true).setGivenUp(true).build();
+        if (lostRows > 0)
+            return left.setAnywhere(true).setBeyondRepair(true).setGivenUp(true).build();
         int mended = wanted & ~fresh & ~silent;
         return left.setShards((left.getShards() & ~mended) | (refused & ~fresh))
                 .setAnywhere(left.getAnywhere() && (silent & ~fresh) != 0)

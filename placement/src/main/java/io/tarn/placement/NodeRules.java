@@ -1,17 +1,18 @@
 package io.tarn.placement;
 
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.cluster.Transaction;
+import io.tarn.placement.stored.Command;
+import io.tarn.placement.stored.Garbage;
+import io.tarn.placement.stored.NodeRecord;
+import io.tarn.placement.stored.NodeUsage;
+import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.Totals;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import io.tarn.cluster.Transaction;
-import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
-import io.tarn.placement.stored.Garbage;
-import io.tarn.placement.stored.Totals;
-import io.tarn.placement.stored.NodeRecord;
-import io.tarn.placement.stored.Service;
-import io.tarn.placement.stored.NodeUsage;
-import io.tarn.placement.stored.Command;
+
 /** The part of the container manager's state machine that keeps each node's record, usage and garbage. */
 record NodeRules(Transaction tx, Totals.Builder totals) {
     NodeRecord register(NodeRecord draft) {
@@ -51,7 +52,8 @@ record NodeRules(Transaction tx, Totals.Builder totals) {
                         Reason.CONFLICT,
                         "Node %d still has %d shards that are not yet anywhere else".formatted(number, shards));
             }
-            Tables.garbage(tx, number, totals.getLastChange(), Integer.MAX_VALUE).forEach(this::deleted);
+            Tables.garbage(tx, number, totals.getLastChange(), Integer.MAX_VALUE)
+                    .forEach(this::deleted);
         }
         return put(node.toBuilder().setService(change.getService()));
     }

@@ -52,7 +52,10 @@ final class Placer {
                             .formatted(
                                     Math.ceilDiv(wanted.parity() + 1, placer.unitLimit),
                                     topology.unitName(),
-                                    placer.taken.stream().map(topology::unit).distinct().count()));
+                                    placer.taken.stream()
+                                            .map(topology::unit)
+                                            .distinct()
+                                            .count()));
         }
         return new Choice(new Scheme(nodes.size() - wanted.parity(), wanted.parity()), nodes);
     }
@@ -105,7 +108,8 @@ final class Placer {
     }
 
     private @Nullable Entry draw(IntPredicate usable, int inRack, int onDisk) {
-        Predicate<Entry> fits = node -> usable.test(node.number()) && !isCrowded(node, inRack)
+        Predicate<Entry> fits = node -> usable.test(node.number())
+                && !isCrowded(node, inRack)
                 && sharing(node, Entry::disk) < onDisk
                 && sharing(node, Entry::number) == 0;
         // Folders that share their space have nothing to balance.

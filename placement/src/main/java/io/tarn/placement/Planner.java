@@ -1,21 +1,22 @@
 package io.tarn.placement;
 
-import java.util.random.RandomGenerator;
-import java.util.List;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.ArrayList;
-import java.util.Objects;
-import java.util.function.LongPredicate;
-import java.time.Duration;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.tarn.ec.Scheme;
+import io.tarn.placement.ClusterReport.Failures;
+import io.tarn.placement.Topology.Entry;
 import io.tarn.placement.stored.Command;
 import io.tarn.placement.stored.Order;
 import io.tarn.placement.stored.Overview;
-import io.tarn.placement.Topology.Entry;
-import io.tarn.placement.ClusterReport.Failures;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.LongPredicate;
+import java.util.random.RandomGenerator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
  * Decides, on the manager's leader, what is done to which container and by whom. The {@link Survey} brings containers
  * to its notice, each gets a {@link Diagnosis}, the {@link Agenda} puts the ailing ones in order, and {@link Remedies}
@@ -57,7 +58,12 @@ final class Planner {
     /** The least that any healthy container survives, of those seen since the last pass over all began. */
     private Failures healthySurvive = ANY;
 
-    Planner(PlacementConfig config, ContainerManager manager, Crew.Courier courier, Reaper.Readers readers, RandomGenerator random) {
+    Planner(
+            PlacementConfig config,
+            ContainerManager manager,
+            Crew.Courier courier,
+            Reaper.Readers readers,
+            RandomGenerator random) {
         this.config = config;
         this.random = random;
         this.manager = manager;
@@ -144,9 +150,16 @@ final class Planner {
             Entry was = before.node(node.number());
             if (was == null || (was.isUp() == node.isUp() && was.isLost() == node.isLost())) continue;
             if (node.isUp()) LOG.info("Node {} at {} is back", node.number(), node.address());
-            else LOG.warn("Node {} at {} is {}", node.number(), node.address(), node.isLost() ? "lost, and is rebuilt elsewhere" : "down");
+            else
+                LOG.warn(
+                        "Node {} at {} is {}",
+                        node.number(),
+                        node.address(),
+                        node.isLost() ? "lost, and is rebuilt elsewhere" : "down");
         }
-        if (config.scheme() == null && !healthySurvive.equals(ANY) && !before.defaultScheme().equals(topology.defaultScheme()))
+        if (config.scheme() == null
+                && !healthySurvive.equals(ANY)
+                && !before.defaultScheme().equals(topology.defaultScheme()))
             LOG.info("The default scheme is now {}, not {}", topology.defaultScheme(), before.defaultScheme());
     }
 
@@ -154,7 +167,8 @@ final class Planner {
         long id = state.id();
         Diagnosis found = Diagnosis.of(state, topology);
         if (!state.isLive()) reaper.retired(id);
-        if (!state.isSealed() && state.isLive() && found.needsWork()) manager.toSeal().add(id);
+        if (!state.isSealed() && state.isLive() && found.needsWork())
+            manager.toSeal().add(id);
         else manager.toSeal().remove(id);
         if (found.isHealthy() && state.isLive()) healthySurvive = least(healthySurvive, found.survives());
         agenda.note(id, found, manager.pulse().now());
@@ -214,16 +228,18 @@ final class Planner {
             survives = least(survives, found.survives());
             if (found.spare() < 0) counts.setUnreadable(counts.getUnreadable() + 1);
             if (found.isDegraded()) counts.setDegraded(counts.getDegraded() + 1);
-            if (found.needsRepair() && !found.damage().getGivenUp()) counts.setAwaitingRepair(counts.getAwaitingRepair() + 1);
+            if (found.needsRepair() && !found.damage().getGivenUp())
+                counts.setAwaitingRepair(counts.getAwaitingRepair() + 1);
             if (found.damage().getBeyondRepair()) counts.setBeyondRepair(counts.getBeyondRepair() + 1);
             if (found.misencoded()) counts.setAwaitingReencoding(counts.getAwaitingReencoding() + 1);
             if (found.needsMove()) counts.setAwaitingMove(counts.getAwaitingMove() + 1);
         }
         if (survives.equals(ANY)) {
             // With no containers, what the first would survive.
-            List<Entry> nodes = new Placer(topology, scheme).fill(_ -> true).stream()
-                    .map(node -> Objects.requireNonNull(topology.node(node)))
-                    .toList();
+            List<Entry> nodes = new Placer(topology, scheme)
+                    .fill(_ -> true).stream()
+                            .map(node -> Objects.requireNonNull(topology.node(node)))
+                            .toList();
             survives = Diagnosis.survival(nodes, nodes.size() > scheme.parity() ? scheme.parity() : 0);
         }
         return counts.setTopology(topology.record())
@@ -238,6 +254,7 @@ final class Planner {
     }
 
     private static Failures least(Failures a, Failures b) {
-        return new Failures(Math.min(a.racks(), b.racks()), Math.min(a.hosts(), b.hosts()), Math.min(a.disks(), b.disks()));
+        return new Failures(
+                Math.min(a.racks(), b.racks()), Math.min(a.hosts(), b.hosts()), Math.min(a.disks(), b.disks()));
     }
 }

@@ -1,22 +1,23 @@
 package io.tarn.placement;
 
-import java.util.Map;
-import java.util.Set;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.OptionalLong;
-import java.util.Objects;
-import java.util.Iterator;
-import java.util.function.LongSupplier;
-import java.util.concurrent.TimeUnit;
 import io.tarn.cluster.View;
-import io.tarn.placement.stored.NodeRecord;
-import io.tarn.placement.stored.Service;
-import io.tarn.placement.stored.NodeReport;
 import io.tarn.placement.stored.Heartbeat;
 import io.tarn.placement.stored.Liveness;
+import io.tarn.placement.stored.NodeRecord;
+import io.tarn.placement.stored.NodeReport;
 import io.tarn.placement.stored.NodeStatus;
+import io.tarn.placement.stored.Service;
 import io.tarn.placement.stored.TopologyRecord;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+
 /**
  * What the manager's leader has heard: which nodes work, their space, and which containers are being read. None of it
  * is stored, and times come from this process's monotonic clock alone. So silence counts only from when this leader
@@ -100,7 +101,8 @@ final class Pulse {
             version = 1_000_003 * version + Objects.hash(node, status.getLivenessValue(), status.hasReport());
         }
         // Space is always changing, so a large cluster is told of it only now and then.
-        return new Topology(topology.setVersion(version + now() / (4 * patience)).build());
+        return new Topology(
+                topology.setVersion(version + now() / (4 * patience)).build());
     }
 
     private synchronized NodeStatus.Builder judge(int node) {

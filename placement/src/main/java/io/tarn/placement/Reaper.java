@@ -1,17 +1,18 @@
 package io.tarn.placement;
 
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.HashSet;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.Garbage;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.OptionalLong;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.LongPredicate;
-import java.time.Duration;
-import io.tarn.placement.stored.Garbage;
-import io.tarn.placement.Topology.Entry;
+
 /**
  * The leader's side of deletion. A retired container is dropped, which makes garbage of its files, once its grace period
  * is over and nobody holds it. Each node's garbage is then deleted apart, so one that is away holds up nobody.
@@ -69,16 +70,19 @@ final class Reaper {
                 .limit(FILES_AT_ONCE)
                 .toList();
         for (long container : due) {
-            if (readers.runUnlessHeld(container, () -> manager.change(ContainerManager.about(container).setDrop(true))))
-                retiredAt.remove(container);
+            if (readers.runUnlessHeld(
+                    container,
+                    () -> manager.change(ContainerManager.about(container).setDrop(true)))) retiredAt.remove(container);
         }
         return !due.isEmpty();
     }
 
     void sweep(Topology topology, long lastChange) {
         long now = manager.pulse().now();
-        if (lastChange > (inGrace.isEmpty() ? ripeChange : inGrace.getLast().change)) inGrace.add(new Seen(lastChange, now));
-        while (!inGrace.isEmpty() && now - inGrace.getFirst().at >= graceNanos) ripeChange = inGrace.removeFirst().change;
+        if (lastChange > (inGrace.isEmpty() ? ripeChange : inGrace.getLast().change))
+            inGrace.add(new Seen(lastChange, now));
+        while (!inGrace.isEmpty() && now - inGrace.getFirst().at >= graceNanos)
+            ripeChange = inGrace.removeFirst().change;
         for (Entry node : topology.nodes()) {
             int number = node.number();
             if (node.status().getUsage().getGarbageFiles() == 0 || !node.isUp()) continue;

@@ -1,7 +1,8 @@
 package io.tarn.placement;
 
-import java.util.List;
 import java.nio.ByteBuffer;
+import java.util.List;
+
 /**
  * Copies a sealed container into a staged layout of another scheme. It reads as any client does, so an unreadable page
  * stops it and cannot turn into sound-looking zeros.

@@ -1,17 +1,18 @@
 package io.tarn.placement;
 
-import java.util.random.RandomGenerator;
+import io.tarn.ec.Scheme;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.LayoutRecord;
+import io.tarn.placement.stored.Order;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.HashMap;
 import java.util.Objects;
 import java.util.function.IntPredicate;
 import java.util.function.ToIntFunction;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
-import io.tarn.ec.Scheme;
-import io.tarn.placement.stored.LayoutRecord;
-import io.tarn.placement.stored.Order;
-import io.tarn.placement.Topology.Entry;
+
 /**
  * Works out the next step from a container's layout to what it should be, in one topology. Every cause, whether a dead
  * node, a bad page, a drain or a cluster that has grown, ends in the same kind of {@link Order}.
@@ -77,7 +78,8 @@ final class Remedies {
             Entry node = topology.node(layout.nodes().get(shard));
             if (node != null) placer.keep(node);
         }
-        IntPredicate usable = to.and(node -> !layout.nodes().contains(node)).and(hasRoom(layout.shardBytes(state.length())));
+        IntPredicate usable =
+                to.and(node -> !layout.nodes().contains(node)).and(hasRoom(layout.shardBytes(state.length())));
         LayoutRecord.Builder target = state.stored().getLayout().toBuilder();
         int fresh = 0;
         for (int shard : Shards.in(shards)) {

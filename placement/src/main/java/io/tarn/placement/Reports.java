@@ -1,16 +1,17 @@
 package io.tarn.placement;
 
-import java.util.List;
-import java.util.ArrayList;
-import java.time.Duration;
 import io.tarn.cluster.StoreException;
 import io.tarn.ec.Scheme;
-import io.tarn.placement.stored.NodeRecord;
-import io.tarn.placement.stored.Overview;
-import io.tarn.placement.Topology.Entry;
 import io.tarn.placement.ClusterReport.Failures;
 import io.tarn.placement.ClusterReport.NodeState;
 import io.tarn.placement.ClusterReport.NodeSummary;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.NodeRecord;
+import io.tarn.placement.stored.Overview;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
 /** Puts the leader's figures into a report for people. */
 final class Reports {
     /** Of a lost rack's nodes, the report's list has the rest. */
@@ -20,7 +21,8 @@ final class Reports {
 
     static ClusterReport of(Overview overview) {
         Topology topology = new Topology(overview.getTopology());
-        List<NodeSummary> nodes = topology.nodes().stream().map(Reports::summary).toList();
+        List<NodeSummary> nodes =
+                topology.nodes().stream().map(Reports::summary).toList();
         return new ClusterReport(
                 ContainerState.scheme(overview.getScheme()).toString(),
                 nodes,
@@ -34,7 +36,9 @@ final class Reports {
                         overview.getAwaitingReencoding(),
                         overview.getAwaitingMove(),
                         overview.getRunning(),
-                        topology.nodes().stream().mapToLong(node -> node.status().getUsage().getGarbageFiles()).sum()),
+                        topology.nodes().stream()
+                                .mapToLong(node -> node.status().getUsage().getGarbageFiles())
+                                .sum()),
                 overview.getComplete(),
                 overview.getTotals().getContainers(),
                 overview.getTotals().getSealedBytesOnDisk());
@@ -43,12 +47,11 @@ final class Reports {
     private static NodeSummary summary(Entry node) {
         NodeRecord record = node.record();
         long shards = node.status().getUsage().getShards();
-        NodeState state =
-                switch (record.getService()) {
-                    case MAINTENANCE -> NodeState.MAINTENANCE;
-                    case DRAINING -> shards == 0 ? NodeState.DRAINED : NodeState.DRAINING;
-                    default -> node.isUp() ? NodeState.UP : node.isLost() ? NodeState.DEAD : NodeState.DOWN;
-                };
+        NodeState state = switch (record.getService()) {
+            case MAINTENANCE -> NodeState.MAINTENANCE;
+            case DRAINING -> shards == 0 ? NodeState.DRAINED : NodeState.DRAINING;
+            default -> node.isUp() ? NodeState.UP : node.isLost() ? NodeState.DEAD : NodeState.DOWN;
+        };
         return new NodeSummary(
                 node.number(),
                 node.address(),
@@ -72,11 +75,16 @@ final class Reports {
         count(problems, overview.getBeyondRepair(), "container", "damaged beyond what parity can repair");
         checkWrites(problems, topology, ContainerState.scheme(overview.getScheme()));
         List<NodeSummary> down = nodes.stream()
-                .filter(node -> !node.up() && node.state() != NodeState.MAINTENANCE && node.state() != NodeState.DRAINED)
+                .filter(node ->
+                        !node.up() && node.state() != NodeState.MAINTENANCE && node.state() != NodeState.DRAINED)
                 .toList();
         for (NodeSummary node : down.subList(0, Math.min(down.size(), NODES_NAMED))) {
             problems.add("Node %d at %s has been down for %d s: %s"
-                    .formatted(node.number(), node.address(), node.downFor().toSeconds(), node.problem().isEmpty() ? "no heartbeat" : node.problem()));
+                    .formatted(
+                            node.number(),
+                            node.address(),
+                            node.downFor().toSeconds(),
+                            node.problem().isEmpty() ? "no heartbeat" : node.problem()));
         }
         count(problems, down.size() - NODES_NAMED, "more node", "down");
         count(problems, overview.getDegraded(), "container", "less protected than usual");
@@ -88,7 +96,8 @@ final class Reports {
         try {
             Scheme possible = Placer.choose(topology, scheme, _ -> true).scheme();
             if (!possible.equals(scheme))
-                problems.add("New data is written as %s: too few %s work for %s".formatted(possible, topology.unitName(), scheme));
+                problems.add("New data is written as %s: too few %s work for %s"
+                        .formatted(possible, topology.unitName(), scheme));
             topology.checkRoomToRebuild(scheme);
         } catch (StoreException e) {
             problems.add(String.valueOf(e.getMessage()));

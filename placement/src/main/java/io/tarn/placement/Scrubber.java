@@ -1,19 +1,20 @@
 package io.tarn.placement;
 
-import java.util.List;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.ArrayList;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.OptionalLong;
-import java.util.Objects;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.NodeUsage;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.tarn.placement.stored.NodeUsage;
-import io.tarn.placement.Topology.Entry;
+
 /**
  * Looks for damage on one of this process's nodes, and reports it to the manager. The <em>audit</em> compares the sizes
  * of the files with their records. The <em>scrub</em> reads every page, and keeps its place in the manager. A node that
@@ -58,7 +59,8 @@ final class Scrubber {
         try {
             if (shop.nodes().inspect(node) != Folder.Health.SOUND) {
                 long shards = suspectAll();
-                if (shards > 0) LOG.warn("Node {} was lost or damaged, and its {} shards will be rebuilt", node, shards);
+                if (shards > 0)
+                    LOG.warn("Node {} was lost or damaged, and its {} shards will be rebuilt", node, shards);
                 shop.nodes().folder(node).rebuilt();
             }
             return true;
@@ -131,7 +133,9 @@ final class Scrubber {
         if (!progress.hasScrubAt()) progress = manager.scrubbed(node, OptionalLong.of(0));
         if (checks.isEmpty()) {
             List<ContainerState> states = manager.list(node, progress.getScrubAt(), SCRUBBED_AT_ONCE);
-            afterChecks = states.size() < SCRUBBED_AT_ONCE ? OptionalLong.empty() : OptionalLong.of(states.getLast().id() + 1);
+            afterChecks = states.size() < SCRUBBED_AT_ONCE
+                    ? OptionalLong.empty()
+                    : OptionalLong.of(states.getLast().id() + 1);
             for (ContainerState state : states)
                 checks.add(new ShardCheck(shop, state.layout(), indexIn(state), state.length()));
         } else if (!checks.getFirst().step()) {

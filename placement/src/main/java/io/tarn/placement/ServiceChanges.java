@@ -1,17 +1,18 @@
 package io.tarn.placement;
 
-import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
-import java.util.List;
-import java.util.Arrays;
-import java.util.function.IntPredicate;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
-import io.tarn.placement.stored.Service;
-import io.tarn.placement.stored.Command;
-import io.tarn.placement.stored.ServiceRequest;
-import io.tarn.placement.stored.ServiceReply;
 import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.Command;
+import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.ServiceReply;
+import io.tarn.placement.stored.ServiceRequest;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntPredicate;
+
 /** Decides, on the manager's leader, whether nodes may be drained, put in maintenance, resumed or forgotten. */
 final class ServiceChanges {
     private static final int CONTAINERS_A_READ = 4096;
@@ -29,7 +30,8 @@ final class ServiceChanges {
         Topology topology = settledTopology();
         String target = request.getTarget().strip();
         List<Entry> nodes = topology.nodes().stream()
-                .filter(node -> node.address().equalsIgnoreCase(target) || target.equals(Integer.toString(node.number())))
+                .filter(node ->
+                        node.address().equalsIgnoreCase(target) || target.equals(Integer.toString(node.number())))
                 .toList();
         if (nodes.isEmpty())
             throw new StoreException(Reason.INVALID_ARGUMENT, "No storage node has the number or address " + target);
@@ -41,9 +43,13 @@ final class ServiceChanges {
         }
         manager.submit(nodes.stream()
                 .map(node -> Command.newBuilder()
-                        .setSetService(Command.SetService.newBuilder().setNode(node.number()).setService(request.getService())))
+                        .setSetService(Command.SetService.newBuilder()
+                                .setNode(node.number())
+                                .setService(request.getService())))
                 .toList());
-        return ServiceReply.newBuilder().addAllNodes(nodes.stream().map(Entry::number).toList()).build();
+        return ServiceReply.newBuilder()
+                .addAllNodes(nodes.stream().map(Entry::number).toList())
+                .build();
     }
 
     /** A new leader needs a heartbeat or two to know which nodes are up. */
@@ -58,12 +64,14 @@ final class ServiceChanges {
 
     private static void checkOthersSuffice(Topology topology, List<Entry> leaving) {
         if (topology.count(node -> node.isMember() && !node.isLost() && !leaving.contains(node), Entry::number) < 2)
-            throw new StoreException(Reason.CONFLICT, "Too few nodes would be left to keep two copies. Add a node first");
+            throw new StoreException(
+                    Reason.CONFLICT, "Too few nodes would be left to keep two copies. Add a node first");
     }
 
     private static void checkDrainingOrDead(Entry node) {
         if (node.isMember() && !node.isLost())
-            throw new StoreException(Reason.CONFLICT, "Node %d is neither drained nor dead. Drain it first".formatted(node.number()));
+            throw new StoreException(
+                    Reason.CONFLICT, "Node %d is neither drained nor dead. Drain it first".formatted(node.number()));
     }
 
     private void checkReadableWithout(Topology topology, Entry node, List<Entry> leaving) {
@@ -71,15 +79,20 @@ final class ServiceChanges {
         if (!node.isUp()) return;
         IntPredicate stays = number -> {
             Entry other = topology.node(number);
-            return other != null && other.isUp() && other.record().getService() != Service.MAINTENANCE && !leaving.contains(other);
+            return other != null
+                    && other.isUp()
+                    && other.record().getService() != Service.MAINTENANCE
+                    && !leaving.contains(other);
         };
         for (long next = 0; ; ) {
             long first = next;
-            List<ContainerState> states = manager.db().read(view -> Tables.containers(view, node.number(), first, CONTAINERS_A_READ));
+            List<ContainerState> states =
+                    manager.db().read(view -> Tables.containers(view, node.number(), first, CONTAINERS_A_READ));
             if (states.isEmpty()) return;
             for (ContainerState state : states) {
                 Layout layout = state.layout();
-                long left = Arrays.stream(Shards.in(Shards.all(layout) & ~state.damage().getShards()))
+                long left = Arrays.stream(
+                                Shards.in(Shards.all(layout) & ~state.damage().getShards()))
                         .filter(shard -> stays.test(layout.nodes().get(shard)))
                         .count();
                 if (state.isLive() && left < layout.scheme().data()) {

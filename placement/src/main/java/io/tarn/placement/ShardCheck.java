@@ -3,6 +3,7 @@ package io.tarn.placement;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+
 /** Reads one shard of a sealed container a slice at a time, and stops at the first page that is unsound or missing. */
 final class ShardCheck implements Job {
     private final Workshop shop;
@@ -25,7 +26,9 @@ final class ShardCheck implements Job {
         if (count == 0) return false;
         ByteBuffer pages = shop.buffers().take(SLICE_BYTES);
         try {
-            shop.nodes().get(coded.layout.nodes().get(shard)).read(shard(), nextRow * Page.BYTES, pages.limit(count * Page.BYTES));
+            shop.nodes()
+                    .get(coded.layout.nodes().get(shard))
+                    .read(shard(), nextRow * Page.BYTES, pages.limit(count * Page.BYTES));
             sound = !pages.hasRemaining();
             for (int row = 0; sound && row < count; row++)
                 sound = Page.isSound(pages, row * Page.BYTES, coded.salts[shard], nextRow + row);

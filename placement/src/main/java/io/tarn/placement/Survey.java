@@ -1,16 +1,17 @@
 package io.tarn.placement;
 
+import io.tarn.cluster.View;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.Liveness;
+import io.tarn.placement.stored.Service;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.HashMap;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.SequencedMap;
 import java.util.stream.LongStream;
-import io.tarn.cluster.View;
-import io.tarn.placement.stored.Service;
-import io.tarn.placement.stored.Liveness;
-import io.tarn.placement.Topology.Entry;
+
 /**
  * Finds the containers that may need the planner's attention: those in the journal of changes, and those on a node whose
  * state has changed. All are gone through only by a new leader, after nodes join or leave, and hourly.
@@ -48,9 +49,11 @@ final class Survey {
         Map<Integer, Standing> now = new HashMap<>();
         List<Object> newShape = new ArrayList<>(List.of(topology.writableRacks()));
         for (Entry node : topology.nodes()) {
-            Standing standing = new Standing(node.status().getLiveness(), node.record().getService());
+            Standing standing =
+                    new Standing(node.status().getLiveness(), node.record().getService());
             now.put(node.number(), standing);
-            if (node.isMember()) newShape.add(node.record().toBuilder().clearService().build());
+            if (node.isMember())
+                newShape.add(node.record().toBuilder().clearService().build());
             if (!standing.equals(standings.getOrDefault(node.number(), standing))) scans.putFirst(node.number(), 0L);
         }
         boolean reshaped = !newShape.equals(shape);

@@ -1,19 +1,20 @@
 package io.tarn.placement;
 
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Optional;
-import java.util.Objects;
-import java.util.function.Function;
+import io.tarn.cluster.Cursor;
 import io.tarn.cluster.Key;
 import io.tarn.cluster.View;
-import io.tarn.cluster.Cursor;
 import io.tarn.placement.stored.ContainerRecord;
 import io.tarn.placement.stored.Garbage;
-import io.tarn.placement.stored.Totals;
 import io.tarn.placement.stored.NodeRecord;
-import io.tarn.placement.stored.Service;
 import io.tarn.placement.stored.NodeUsage;
+import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.Totals;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+
 /**
  * The container manager's rows, and how to read them.
  *
@@ -49,7 +50,8 @@ final class Tables {
     }
 
     static byte[] key(Garbage file) {
-        return key(GARBAGE, file.getNode(), file.getChange(), file.getContainer(), file.getGeneration(), file.getIndex());
+        return key(
+                GARBAGE, file.getNode(), file.getChange(), file.getContainer(), file.getGeneration(), file.getIndex());
     }
 
     static Totals totals(View view) {
@@ -71,11 +73,19 @@ final class Tables {
     /** In order of id: those with a shard on the node, or all if it is 0. */
     static List<ContainerState> containers(View view, int node, long first, int limit) {
         if (node == 0) {
-            return rows(view, key(CONTAINERS, first), key(CONTAINERS + 1), limit, row ->
-                    new ContainerState(row.value(ContainerRecord.parser())));
+            return rows(
+                    view,
+                    key(CONTAINERS, first),
+                    key(CONTAINERS + 1),
+                    limit,
+                    row -> new ContainerState(row.value(ContainerRecord.parser())));
         }
-        return rows(view, key(PLACED, node, first), key(PLACED, node + 1L), limit, row ->
-                container(view, Key.numberAt(row.key(), 1 + Long.BYTES)).orElseThrow());
+        return rows(
+                view,
+                key(PLACED, node, first),
+                key(PLACED, node + 1L),
+                limit,
+                row -> container(view, Key.numberAt(row.key(), 1 + Long.BYTES)).orElseThrow());
     }
 
     static long changedContainer(View view, long change) {
@@ -85,7 +95,9 @@ final class Tables {
     /** An unknown node counts as forgotten. */
     static NodeRecord node(View view, int number) {
         NodeRecord node = view.get(key(NODES, number), NodeRecord.parser());
-        return node != null ? node : NodeRecord.newBuilder().setService(Service.FORGOTTEN).build();
+        return node != null
+                ? node
+                : NodeRecord.newBuilder().setService(Service.FORGOTTEN).build();
     }
 
     /** Forgotten ones too. */
@@ -100,7 +112,12 @@ final class Tables {
 
     /** The node's garbage from this change or before. */
     static List<Garbage> garbage(View view, int node, long lastChange, int limit) {
-        return rows(view, key(GARBAGE, node), key(GARBAGE, node, lastChange + 1), limit, row -> row.value(Garbage.parser()));
+        return rows(
+                view,
+                key(GARBAGE, node),
+                key(GARBAGE, node, lastChange + 1),
+                limit,
+                row -> row.value(Garbage.parser()));
     }
 
     private static <T> List<T> rows(View view, byte[] from, byte[] to, int limit, Function<Cursor, T> read) {

@@ -178,7 +178,9 @@ final class Topology {
             if (node.isMember() && !node.isLost()) shards.merge(unit(node), 1, Integer::sum);
         }
         int limit = mostShardsInUnit(scheme);
-        int room = shards.values().stream().mapToInt(count -> Math.min(count, limit)).sum();
+        int room = shards.values().stream()
+                .mapToInt(count -> Math.min(count, limit))
+                .sum();
         return Math.min(scheme.data(), room - scheme.parity());
     }
 

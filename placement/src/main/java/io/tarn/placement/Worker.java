@@ -1,26 +1,27 @@
 package io.tarn.placement;
 
-import java.util.List;
+import io.tarn.cluster.Pacer;
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.cluster.net.Call;
+import io.tarn.placement.stored.Command;
+import io.tarn.placement.stored.Damage;
+import io.tarn.placement.stored.Garbage;
+import io.tarn.placement.stored.Nothing;
+import io.tarn.placement.stored.Order;
+import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Optional;
 import java.util.Arrays;
-import java.util.function.BooleanSupplier;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.io.IOException;
-import io.tarn.cluster.Pacer;
-import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
-import io.tarn.cluster.net.Call;
-import io.tarn.placement.stored.Damage;
-import io.tarn.placement.stored.Garbage;
-import io.tarn.placement.stored.Command;
-import io.tarn.placement.stored.Order;
-import io.tarn.placement.stored.Nothing;
+import java.util.function.BooleanSupplier;
+
 /**
  * Carries out the planner's orders in a storage process. New files are staged in the manager, written, synced, read
  * back, and only then switched to. Whatever goes wrong, the worker deletes nothing of its own accord: it tells the
@@ -37,7 +38,8 @@ final class Worker implements AutoCloseable {
 
     /** Not virtual: parity arithmetic would hold up the requests that share their carriers. */
     private final ExecutorService threads = Executors.newFixedThreadPool(
-            Crew.JOBS_PER_PROCESS, Thread.ofPlatform().name("tarn-heal-", 1).daemon().factory());
+            Crew.JOBS_PER_PROCESS,
+            Thread.ofPlatform().name("tarn-heal-", 1).daemon().factory());
 
     private volatile boolean closed;
 
@@ -50,7 +52,8 @@ final class Worker implements AutoCloseable {
 
     Nothing carryOut(Order order) {
         try {
-            if (order.hasContainer()) CompletableFuture.runAsync(() -> remake(order), threads).join();
+            if (order.hasContainer())
+                CompletableFuture.runAsync(() -> remake(order), threads).join();
             else delete(order.getGarbageList());
             return Nothing.getDefaultInstance();
         } catch (CompletionException e) {
@@ -62,8 +65,8 @@ final class Worker implements AutoCloseable {
 
     private void remake(Order order) {
         ContainerState state = new ContainerState(order.getContainer());
-        if (order.getTarget().getNodesList().stream().anyMatch(node -> manager.topology().node(node) == null))
-            refreshTopology.run();
+        if (order.getTarget().getNodesList().stream()
+                .anyMatch(node -> manager.topology().node(node) == null)) refreshTopology.run();
         int fresh = order.getFreshShards();
         if (fresh != 0) checkRoom(ContainerState.layout(state.id(), order.getTarget()), fresh, state.length());
         Layout target = fresh == 0 ? state.layout() : manager.stage(order);
@@ -106,13 +109,15 @@ final class Worker implements AutoCloseable {
 
     private void verify(Order order, Layout target) {
         for (int shard : Shards.in(order.getFreshShards())) {
-            ShardCheck check = new ShardCheck(shop, target, shard, order.getContainer().getLength());
+            ShardCheck check =
+                    new ShardCheck(shop, target, shard, order.getContainer().getLength());
             run(check, order);
             if (!check.isSound()) {
                 throw new StoreException(
                         Reason.UNAVAILABLE,
                         "Node %d did not give back %s as it was written"
-                                .formatted(target.nodes().get(shard), check.shard().fileName()));
+                                .formatted(
+                                        target.nodes().get(shard), check.shard().fileName()));
             }
         }
     }
@@ -146,7 +151,9 @@ final class Worker implements AutoCloseable {
                 }
                 for (Garbage file : files) {
                     shop.reader().forget(file.getContainer());
-                    shop.nodes().folder(number).delete(new ShardId(file.getContainer(), file.getGeneration(), file.getIndex()));
+                    shop.nodes()
+                            .folder(number)
+                            .delete(new ShardId(file.getContainer(), file.getGeneration(), file.getIndex()));
                     deleted.add(Command.newBuilder().setDeleted(file));
                 }
             }));

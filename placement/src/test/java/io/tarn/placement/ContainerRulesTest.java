@@ -1,28 +1,30 @@
 package io.tarn.placement;
 
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.HashSet;
-import java.util.ArrayList;
-import java.util.SplittableRandom;
-import java.util.stream.IntStream;
-import java.nio.file.Path;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.ec.Scheme;
+import io.tarn.placement.stored.Command;
 import io.tarn.placement.stored.ContainerRecord;
 import io.tarn.placement.stored.Garbage;
 import io.tarn.placement.stored.NodeRecord;
-import io.tarn.placement.stored.Service;
-import io.tarn.placement.stored.Command;
 import io.tarn.placement.stored.Order;
-import org.junit.jupiter.api.Test;
+import io.tarn.placement.stored.Service;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Deposed leaders and late workers, against the rules alone. */
 class ContainerRulesTest {
     private static final int NODES = 6;
@@ -104,7 +106,11 @@ class ContainerRulesTest {
         manager.suspect(List.of(new ShardId(1, 0, 0)));
         ContainerState seen = state();
         manager.suspect(List.of(new ShardId(1, 0, 0)));
-        manager.change(ContainerManager.finishing(seen, seen.layout(), true, seen.damage().toBuilder().clearShards().build()));
+        manager.change(ContainerManager.finishing(
+                seen,
+                seen.layout(),
+                true,
+                seen.damage().toBuilder().clearShards().build()));
         assertThat(state().isDamaged()).isTrue();
     }
 
@@ -112,11 +118,14 @@ class ContainerRulesTest {
     void noShardIsSwitchedToANodeThatWasForgottenMeanwhile() {
         Order order = move(0, 4);
         Layout staged = manager.stage(order);
-        manager.submit(List.of(Command.newBuilder().setSetService(Command.SetService.newBuilder().setNode(4).setService(Service.FORGOTTEN))));
+        manager.submit(List.of(Command.newBuilder()
+                .setSetService(Command.SetService.newBuilder().setNode(4).setService(Service.FORGOTTEN))));
         finish(order, staged, true);
 
         assertThat(state().layout().nodes()).containsExactly(1, 2, 3);
-        TestStore.assertRefused(Reason.CONFLICT, () -> manager.register(NodeRecord.newBuilder().setNumber(4).build()));
+        TestStore.assertRefused(
+                Reason.CONFLICT,
+                () -> manager.register(NodeRecord.newBuilder().setNumber(4).build()));
     }
 
     @ParameterizedTest
@@ -134,7 +143,8 @@ class ContainerRulesTest {
                 if (order.getContainer().getLayout().equals(state().stored().getLayout())) {
                     Layout staged = manager.stage(order);
                     started.add(Map.entry(order, staged));
-                    assertThat(written.add(staged.shard(Shards.in(order.getFreshShards())[0]))).isTrue();
+                    assertThat(written.add(staged.shard(Shards.in(order.getFreshShards())[0])))
+                            .isTrue();
                 } else {
                     TestStore.assertRefused(Reason.CONFLICT, () -> manager.stage(order));
                 }
@@ -150,7 +160,9 @@ class ContainerRulesTest {
         manager.change(ContainerManager.about(1).setDrop(true));
         assertThat(garbage().stream().map(ContainerRulesTest::shard)).hasSameElementsAs(written);
 
-        manager.submit(garbage().stream().map(file -> Command.newBuilder().setDeleted(file)).toList());
+        manager.submit(garbage().stream()
+                .map(file -> Command.newBuilder().setDeleted(file))
+                .toList());
         assertThat(manager.totals().getSealedBytesOnDisk()).isZero();
     }
 }

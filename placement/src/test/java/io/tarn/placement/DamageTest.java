@@ -1,6 +1,5 @@
 package io.tarn.placement;
 
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,6 +8,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -133,7 +133,8 @@ class DamageTest extends StoreFixture {
         HealingConfig usual = store.healing;
         store.healing = new HealingConfig(usual.heartbeat(), usual.rebuildAfter(), Duration.ofMillis(1));
         store.restart();
-        for (int step = 0; step < 66; step++) assertThat(store.placement.maintain()).isTrue();
+        for (int step = 0; step < 66; step++)
+            assertThat(store.placement.maintain()).isTrue();
 
         flipBit(early, 9000);
         store.healing = usual;
@@ -141,7 +142,9 @@ class DamageTest extends StoreFixture {
         store.maintain();
         assertThat(late).hasBinaryContent(intact);
         assertThat(store.placement.admin().check(0, true).findings())
-                .singleElement().asString().startsWith(early.getFileName().toString());
+                .singleElement()
+                .asString()
+                .startsWith(early.getFileName().toString());
     }
 
     @Test
@@ -236,7 +239,8 @@ class DamageTest extends StoreFixture {
         store.placement.audit();
         store.settle();
         store.forEachLoss(1, store::verify);
-        assertThat(store.placement.admin().report().problems()).anyMatch(problem -> problem.startsWith("Node 3 at local has been down"));
+        assertThat(store.placement.admin().report().problems())
+                .anyMatch(problem -> problem.startsWith("Node 3 at local has been down"));
     }
 
     @Test

@@ -1,32 +1,33 @@
 package io.tarn.placement;
 
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Queue;
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.tarn.cluster.Member;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.ec.Scheme;
 import io.tarn.placement.ClusterReport.NodeState;
 import io.tarn.placement.ClusterReport.NodeSummary;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.util.concurrent.locks.LockSupport;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
-import java.nio.file.StandardOpenOption;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Several processes that each look after their containers, as in a running cluster. */
 class HealingTest {
@@ -49,7 +50,8 @@ class HealingTest {
             store.containerBytes = 1 << 20;
             drivers.add(Thread.ofPlatform().start(() -> drive(store)));
         });
-        TestCluster.await(() -> report().nodes().stream().filter(NodeSummary::up).count() == processes);
+        TestCluster.await(
+                () -> report().nodes().stream().filter(NodeSummary::up).count() == processes);
     }
 
     private void drive(TestStore store) {
@@ -88,7 +90,10 @@ class HealingTest {
     }
 
     private NodeSummary node(int process) {
-        return report().nodes().stream().filter(node -> node.address().equals(TestCluster.address(process))).findFirst().orElseThrow();
+        return report().nodes().stream()
+                .filter(node -> node.address().equals(TestCluster.address(process)))
+                .findFirst()
+                .orElseThrow();
     }
 
     private void fill(int containers) {
@@ -101,7 +106,9 @@ class HealingTest {
         TestCluster.await(() -> {
             ClusterReport report = report();
             var backlog = report.backlog();
-            return report.complete() && backlog.degraded() + backlog.awaitingReencoding() + backlog.awaitingMove() + backlog.running() == 0;
+            return report.complete()
+                    && backlog.degraded() + backlog.awaitingReencoding() + backlog.awaitingMove() + backlog.running()
+                            == 0;
         });
     }
 
@@ -112,7 +119,9 @@ class HealingTest {
 
     private List<Path> files(int process) {
         try (Stream<Path> files = Files.list(cluster.get(process).folder(0))) {
-            return files.filter(file -> file.toString().endsWith(".shard")).sorted().toList();
+            return files.filter(file -> file.toString().endsWith(".shard"))
+                    .sorted()
+                    .toList();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -126,11 +135,19 @@ class HealingTest {
     void aDeadHostIsRebuiltElsewhereEvenIfItLedAndItsSurplusGoesWhenItReturns() throws IOException {
         start(4, 3, RS_2_1, SOON);
         fill(6);
-        String leader = admin().members().stream().filter(Member::leader).findFirst().orElseThrow().address();
-        int dead = IntStream.range(0, 3).filter(process -> TestCluster.address(process).equals(leader)).findFirst().orElseThrow();
+        String leader = admin().members().stream()
+                .filter(Member::leader)
+                .findFirst()
+                .orElseThrow()
+                .address();
+        int dead = IntStream.range(0, 3)
+                .filter(process -> TestCluster.address(process).equals(leader))
+                .findFirst()
+                .orElseThrow();
         cluster.stop(dead);
         List<Path> surplus = files(dead);
-        Path stranger = Files.writeString(cluster.get(dead).folder(0).resolve("00000000000000ff-0-0.shard"), "in no record");
+        Path stranger =
+                Files.writeString(cluster.get(dead).folder(0).resolve("00000000000000ff-0-0.shard"), "in no record");
 
         TestCluster.await(() -> node(dead).shards() == 0);
         awaitHealed();
@@ -150,7 +167,10 @@ class HealingTest {
         TestStore writer = cluster.add(0);
         writer.put(600_000);
         writer.close();
-        int dead = IntStream.range(1, 4).filter(process -> !files(process).isEmpty()).findFirst().orElseThrow();
+        int dead = IntStream.range(1, 4)
+                .filter(process -> !files(process).isEmpty())
+                .findFirst()
+                .orElseThrow();
         cluster.stop(dead);
         TestCluster.await(() -> report().backlog().awaitingRepair() > 0);
 
@@ -283,7 +303,8 @@ class HealingTest {
         verify();
 
         Extent extent = any().blobs.element().extents().getFirst();
-        assertThat(admin().holds(extent.container(), extent.offset() + extent.length())).isTrue();
+        assertThat(admin().holds(extent.container(), extent.offset() + extent.length()))
+                .isTrue();
         assertThat(admin().holds(extent.container(), 1L << 30)).isFalse();
         assertThat(admin().holds(99, 1)).isFalse();
     }

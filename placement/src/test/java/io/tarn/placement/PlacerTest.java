@@ -1,26 +1,28 @@
 package io.tarn.placement;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tarn.cluster.StoreException.Reason;
+import io.tarn.ec.Scheme;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.Liveness;
+import io.tarn.placement.stored.NodeRecord;
+import io.tarn.placement.stored.NodeReport;
 import io.tarn.placement.stored.NodeStatus;
-import java.util.List;
+import io.tarn.placement.stored.TopologyRecord;
 import java.util.Collections;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
-import io.tarn.cluster.StoreException.Reason;
-import io.tarn.ec.Scheme;
-import io.tarn.placement.stored.NodeRecord;
-import io.tarn.placement.stored.NodeReport;
-import io.tarn.placement.stored.Liveness;
-import io.tarn.placement.stored.TopologyRecord;
-import io.tarn.placement.Topology.Entry;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import net.jqwik.api.Property;
-import net.jqwik.api.ForAll;
-import net.jqwik.api.constraints.IntRange;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 class PlacerTest {
     private static final long GIB = 1L << 30;
 
@@ -52,8 +54,19 @@ class PlacerTest {
 
     @ParameterizedTest
     @CsvSource({ // hosts, disks in each, folders on each
-        "1, 1, 1, rs-1-1", "1, 1, 6, rs-4-2", "1, 1, 12, rs-4-2", "1, 2, 3, rs-1-1", "1, 4, 1, rs-2-2", "1, 9, 1, rs-6-3",
-        "2, 12, 1, rs-1-1", "3, 1, 1, rs-2-1", "4, 1, 1, rs-2-2", "5, 1, 1, rs-3-2", "6, 1, 1, rs-4-2", "8, 4, 1, rs-4-2", "9, 1, 1, rs-6-3"
+        "1, 1, 1, rs-1-1",
+        "1, 1, 6, rs-4-2",
+        "1, 1, 12, rs-4-2",
+        "1, 2, 3, rs-1-1",
+        "1, 4, 1, rs-2-2",
+        "1, 9, 1, rs-6-3",
+        "2, 12, 1, rs-1-1",
+        "3, 1, 1, rs-2-1",
+        "4, 1, 1, rs-2-2",
+        "5, 1, 1, rs-3-2",
+        "6, 1, 1, rs-4-2",
+        "8, 4, 1, rs-4-2",
+        "9, 1, 1, rs-6-3"
     })
     void theDefaultSchemeFollowsTheSizeAndNotFailures(int hosts, int disks, int folders, String scheme) {
         assertThat(withDown(nodes(1, hosts, disks, folders), 0).defaultScheme()).hasToString(scheme);
@@ -86,7 +99,8 @@ class PlacerTest {
 
         assertThat(nodes).doesNotHaveDuplicates().hasSize(Math.min(scheme.shards(), hosts * Math.min(disks, parity)));
         assertThat(nodes).hasSize(topology.fittingData(scheme) + parity);
-        assertThat(mostIn(topology, nodes, Entry::host)).isLessThanOrEqualTo(Math.min(parity, Math.ceilDiv(scheme.shards(), hosts)));
+        assertThat(mostIn(topology, nodes, Entry::host))
+                .isLessThanOrEqualTo(Math.min(parity, Math.ceilDiv(scheme.shards(), hosts)));
         assertThat(mostIn(topology, nodes, Entry::rack)).isLessThanOrEqualTo(Math.ceilDiv(scheme.shards(), racks));
     }
 

@@ -1,27 +1,29 @@
 package io.tarn.placement;
 
-import java.util.List;
-import java.util.Set;
-import java.util.Comparator;
-import java.util.stream.LongStream;
-import java.util.stream.Collectors;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
-import java.nio.file.Path;
-import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.ec.Scheme;
-import io.tarn.placement.stored.Service;
-import io.tarn.placement.stored.Heartbeat;
-import io.tarn.placement.stored.ServiceRequest;
 import io.tarn.placement.ClusterReport.Failures;
-import org.junit.jupiter.api.Test;
+import io.tarn.placement.stored.Heartbeat;
+import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.ServiceRequest;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** The leader's decisions, in simulated time. */
 class PlannerTest {
     private static final long TIB = 1L << 40;
@@ -55,7 +57,10 @@ class PlannerTest {
 
     private void setService(int node, Service service) {
         new ServiceChanges(cluster.manager)
-                .change(ServiceRequest.newBuilder().setTarget(Integer.toString(node)).setService(service).build());
+                .change(ServiceRequest.newBuilder()
+                        .setTarget(Integer.toString(node))
+                        .setService(service)
+                        .build());
     }
 
     private long shardsOn(int node) {
@@ -63,7 +68,9 @@ class PlannerTest {
     }
 
     private Set<Scheme> schemes() {
-        return cluster.manager.list(0, 0, 1000).stream().map(state -> state.layout().scheme()).collect(Collectors.toSet());
+        return cluster.manager.list(0, 0, 1000).stream()
+                .map(state -> state.layout().scheme())
+                .collect(Collectors.toSet());
     }
 
     @Test
@@ -108,7 +115,9 @@ class PlannerTest {
         cluster.down.addAll(List.of(1, 2));
         after(REBUILD_AFTER.dividedBy(10));
 
-        assertThat(cluster.done.stream().filter(order -> order.getAwayShards() != 0)).isNotEmpty().allMatch(order -> Integer.bitCount(order.getAwayShards()) == 2);
+        assertThat(cluster.done.stream().filter(order -> order.getAwayShards() != 0))
+                .isNotEmpty()
+                .allMatch(order -> Integer.bitCount(order.getAwayShards()) == 2);
         assertThat(cluster.report().survives().hosts()).isEqualTo(2);
         assertThat(cluster.report().backlog().degraded()).isPositive();
     }
@@ -120,10 +129,15 @@ class PlannerTest {
         cluster.pass(REBUILD_AFTER);
         cluster.plan();
 
-        List<Integer> lost = cluster.sent.stream().map(sent -> Integer.bitCount(sent.order().getAwayShards())).toList();
+        List<Integer> lost = cluster.sent.stream()
+                .map(sent -> Integer.bitCount(sent.order().getAwayShards()))
+                .toList();
         assertThat(lost).startsWith(3).isSortedAccordingTo(Comparator.reverseOrder());
-        assertThat(cluster.sent).allMatch(sent -> sent.order().getUrgent() == (Integer.bitCount(sent.order().getAwayShards()) == 3));
-        assertThat(cluster.sent.stream().collect(Collectors.groupingBy(SimulatedCluster.Sent::address, Collectors.counting())))
+        assertThat(cluster.sent)
+                .allMatch(sent -> sent.order().getUrgent()
+                        == (Integer.bitCount(sent.order().getAwayShards()) == 3));
+        assertThat(cluster.sent.stream()
+                        .collect(Collectors.groupingBy(SimulatedCluster.Sent::address, Collectors.counting())))
                 .hasSize(17)
                 .allSatisfy((_, jobs) -> assertThat(jobs).isLessThanOrEqualTo(Crew.JOBS_PER_PROCESS));
     }
@@ -146,7 +160,8 @@ class PlannerTest {
         start(6, 1, 10);
         setService(1, Service.MAINTENANCE);
         setService(2, Service.MAINTENANCE);
-        assertThatThrownBy(() -> setService(3, Service.MAINTENANCE)).hasMessage("Container 1 would be unreadable: it needs 4 shards, and 3 would be left");
+        assertThatThrownBy(() -> setService(3, Service.MAINTENANCE))
+                .hasMessage("Container 1 would be unreadable: it needs 4 shards, and 3 would be left");
 
         cluster.down.addAll(List.of(1, 2));
         after(REBUILD_AFTER.multipliedBy(2));
@@ -161,7 +176,8 @@ class PlannerTest {
         after(REBUILD_AFTER);
         assertThat(schemes()).containsExactly(new Scheme(3, 2));
         assertThat(cluster.report().survives().hosts()).isEqualTo(2);
-        assertThat(cluster.report().problems()).contains("New data is written as rs-3-2: too few hosts work for rs-4-2");
+        assertThat(cluster.report().problems())
+                .contains("New data is written as rs-3-2: too few hosts work for rs-4-2");
 
         cluster.down.clear();
         after(Duration.ofSeconds(1));
@@ -190,7 +206,8 @@ class PlannerTest {
         cluster.pass(Duration.ofSeconds(10));
         assertThatThrownBy(() -> setService(7, Service.FORGOTTEN)).hasMessageContaining("neither drained nor dead");
         cluster.pass(REBUILD_AFTER);
-        assertThatThrownBy(() -> setService(7, Service.FORGOTTEN)).hasMessageContaining("still has " + shards + " shards");
+        assertThatThrownBy(() -> setService(7, Service.FORGOTTEN))
+                .hasMessageContaining("still has " + shards + " shards");
 
         cluster.settle();
         cluster.write(30);
@@ -250,7 +267,9 @@ class PlannerTest {
         for (int second = 0; second <= 120; second++) {
             clock.set(TimeUnit.SECONDS.toNanos(second));
             pulse.hear(Heartbeat.newBuilder().setAddress("leader").build());
-            if (second == 30) pulse.hear(Heartbeat.newBuilder().setAddress("paused").addHeld(7).build());
+            if (second == 30)
+                pulse.hear(
+                        Heartbeat.newBuilder().setAddress("paused").addHeld(7).build());
 
             if (second < 60) assertThat(pulse.holdsKnownAt()).isEmpty();
             else assertThat(pulse.holdsKnownAt()).hasValue(TimeUnit.SECONDS.toNanos(second <= 90 ? 30 : second));

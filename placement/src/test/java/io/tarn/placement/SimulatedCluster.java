@@ -1,30 +1,31 @@
 package io.tarn.placement;
 
+import io.tarn.cluster.Group;
+import io.tarn.cluster.Pacer;
+import io.tarn.ec.KernelKind;
+import io.tarn.ec.Scheme;
+import io.tarn.placement.Topology.Entry;
+import io.tarn.placement.stored.Command;
+import io.tarn.placement.stored.ContainerRecord;
+import io.tarn.placement.stored.Damage;
+import io.tarn.placement.stored.Heartbeat;
+import io.tarn.placement.stored.LayoutRecord;
+import io.tarn.placement.stored.NodeRecord;
+import io.tarn.placement.stored.NodeReport;
+import io.tarn.placement.stored.Order;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.ArrayList;
 import java.util.SplittableRandom;
-import java.util.stream.IntStream;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
-import java.nio.file.Path;
-import java.time.Duration;
-import io.tarn.cluster.Group;
-import io.tarn.cluster.Pacer;
-import io.tarn.ec.Scheme;
-import io.tarn.ec.KernelKind;
-import io.tarn.placement.stored.LayoutRecord;
-import io.tarn.placement.stored.ContainerRecord;
-import io.tarn.placement.stored.Damage;
-import io.tarn.placement.stored.NodeRecord;
-import io.tarn.placement.stored.Command;
-import io.tarn.placement.stored.NodeReport;
-import io.tarn.placement.stored.Heartbeat;
-import io.tarn.placement.stored.Order;
-import io.tarn.placement.Topology.Entry;
+import java.util.stream.IntStream;
+
 /**
  * The real container manager, with its log and database, placer and planner, over nodes that exist only as heartbeats.
  * Time passes when it is told to, and an order is carried out by making the changes that its worker would.
@@ -56,7 +57,17 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
 
     SimulatedCluster(Path dir, long seed) {
         Group group = Group.alone("containers", dir);
-        config = new PlacementConfig(group, List.of(), "", "", null, KernelKind.VECTOR, CONTAINER_BYTES, Duration.ZERO, Duration.ofSeconds(30), HealingConfig.DEFAULT);
+        config = new PlacementConfig(
+                group,
+                List.of(),
+                "",
+                "",
+                null,
+                KernelKind.VECTOR,
+                CONTAINER_BYTES,
+                Duration.ZERO,
+                Duration.ofSeconds(30),
+                HealingConfig.DEFAULT);
         random = new SplittableRandom(seed);
         manager = new ContainerManager(group, config.healing(), new Pacer(), clock::get);
         manager.awaitReady();
@@ -77,11 +88,18 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
     int addNode(String rack, long capacityBytes) {
         Host host = new Host("host" + (hosts.size() + 1) + ":7000", rack, capacityBytes);
         hosts.add(host);
-        return manager.register(NodeRecord.newBuilder().setAddress(host.address).setRack(rack).setPath("/data").build());
+        return manager.register(NodeRecord.newBuilder()
+                .setAddress(host.address)
+                .setRack(rack)
+                .setPath("/data")
+                .build());
     }
 
     List<Integer> nodesIn(String rack) {
-        return IntStream.rangeClosed(1, hosts.size()).filter(node -> hosts.get(node - 1).rack.equals(rack)).boxed().toList();
+        return IntStream.rangeClosed(1, hosts.size())
+                .filter(node -> hosts.get(node - 1).rack.equals(rack))
+                .boxed()
+                .toList();
     }
 
     Topology topology() {
@@ -92,12 +110,20 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
         for (Entry node : topology().nodes()) {
             if (down.contains(node.number())) continue;
             long capacity = hosts.get(node.number() - 1).capacityBytes;
-            manager.pulse().hear(Heartbeat.newBuilder()
-                    .setAddress(node.address())
-                    .addNodes(NodeReport.newBuilder().setNumber(node.number()).setTotalBytes(capacity).setFreeBytes(capacity - node.storedBytes()))
-                    .build());
+            manager.pulse()
+                    .hear(Heartbeat.newBuilder()
+                            .setAddress(node.address())
+                            .addNodes(NodeReport.newBuilder()
+                                    .setNumber(node.number())
+                                    .setTotalBytes(capacity)
+                                    .setFreeBytes(capacity - node.storedBytes()))
+                            .build());
         }
-        gatewayHolds.forEach((address, held) -> manager.pulse().hear(Heartbeat.newBuilder().setAddress(address).addAllHeld(held).build()));
+        gatewayHolds.forEach((address, held) -> manager.pulse()
+                .hear(Heartbeat.newBuilder()
+                        .setAddress(address)
+                        .addAllHeld(held)
+                        .build()));
     }
 
     void pass(Duration time) {
@@ -117,8 +143,14 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
             List<Command.Builder> commands = new ArrayList<>();
             for (int i = 0; i < Math.min(left, CONTAINERS_A_COMMAND); i++) {
                 List<Integer> nodes = new Placer(topology, scheme, random).fill(_ -> true);
-                Layout layout = new Layout(++containers, 0, new Scheme(nodes.size() - scheme.parity(), scheme.parity()), Layout.CELL_PAGES, nodes);
-                commands.add(ContainerManager.about(containers).setPlace(ContainerRecord.newBuilder().setLayout(ContainerState.record(layout))));
+                Layout layout = new Layout(
+                        ++containers,
+                        0,
+                        new Scheme(nodes.size() - scheme.parity(), scheme.parity()),
+                        Layout.CELL_PAGES,
+                        nodes);
+                commands.add(ContainerManager.about(containers)
+                        .setPlace(ContainerRecord.newBuilder().setLayout(ContainerState.record(layout))));
                 commands.add(ContainerManager.about(containers).setSealAtLength(CONTAINER_BYTES));
             }
             manager.submit(commands);
@@ -137,7 +169,8 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
         for (plan(); !sent.isEmpty(); plan()) {
             for (int at = 0; at < sent.size(); at += CONTAINERS_A_COMMAND) {
                 List<Command.Builder> commands = new ArrayList<>();
-                sent.subList(at, Math.min(sent.size(), at + CONTAINERS_A_COMMAND)).forEach(each -> carryOut(each.order, commands));
+                sent.subList(at, Math.min(sent.size(), at + CONTAINERS_A_COMMAND))
+                        .forEach(each -> carryOut(each.order, commands));
                 manager.submit(commands);
             }
             sent.forEach(each -> each.outcome.complete(null));
@@ -152,18 +185,24 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
         if (!order.hasContainer()) return;
         ContainerState state = new ContainerState(order.getContainer());
         LayoutRecord.Builder staged = order.getTarget().toBuilder();
-        for (int shard : Shards.in(order.getFreshShards())) staged.setGenerations(shard, state.stored().getLastGeneration() + 1);
+        for (int shard : Shards.in(order.getFreshShards()))
+            staged.setGenerations(shard, state.stored().getLastGeneration() + 1);
         shardsMoved += Integer.bitCount(order.getFreshShards());
         if (order.getFreshShards() != 0) commands.add(ContainerManager.staging(order));
-        Damage none = Damage.newBuilder().setReports(state.damage().getReports()).build();
+        Damage none =
+                Damage.newBuilder().setReports(state.damage().getReports()).build();
         commands.add(ContainerManager.finishing(state, ContainerState.layout(state.id(), staged.build()), true, none));
     }
 
     /** How far the node that is furthest from the mean fill is from it, as a share of it. */
     double imbalance() {
         List<Entry> nodes = topology().writable();
-        double mean = nodes.stream().mapToDouble(Entry::storedBytes).sum() / nodes.stream().mapToDouble(Entry::totalBytes).sum();
-        return nodes.stream().mapToDouble(node -> Math.abs(node.storedBytes() / mean / node.totalBytes() - 1)).max().orElseThrow();
+        double mean = nodes.stream().mapToDouble(Entry::storedBytes).sum()
+                / nodes.stream().mapToDouble(Entry::totalBytes).sum();
+        return nodes.stream()
+                .mapToDouble(node -> Math.abs(node.storedBytes() / mean / node.totalBytes() - 1))
+                .max()
+                .orElseThrow();
     }
 
     ClusterReport report() {

@@ -1,9 +1,10 @@
 package io.tarn.placement;
 
-import java.util.Locale;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+
 /** Prints how the container manager copes with a large cluster. Arguments: a scratch folder, nodes, containers. */
 final class Simulation {
     private static final int NODES_IN_RACK = 50;
@@ -28,7 +29,9 @@ final class Simulation {
         for (int node = 0; node < nodes; node++) cluster.addNode("rack" + node / NODES_IN_RACK, small << node % 2);
         long start = System.nanoTime();
         cluster.write(containers);
-        print("placed and sealed %,d containers on %,d nodes in %.1f s; imbalance %.1f%%", containers, nodes, (System.nanoTime() - start) / 1e9, 100 * cluster.imbalance());
+        print(
+                "placed and sealed %,d containers on %,d nodes in %.1f s; imbalance %.1f%%",
+                containers, nodes, (System.nanoTime() - start) / 1e9, 100 * cluster.imbalance());
 
         cluster.plan();
         print("a new leader went through them all in %.1f s", seconds(cluster));
@@ -39,9 +42,13 @@ final class Simulation {
         cluster.down.addAll(cluster.nodesIn("rack0"));
         cluster.pass(HealingConfig.DEFAULT.rebuildAfter());
         cluster.plan();
-        print("lost a rack: ranked %,d containers and sent the first %,d orders in %.1f s", cluster.report().backlog().awaitingRepair(), cluster.sent.size(), seconds(cluster));
+        print(
+                "lost a rack: ranked %,d containers and sent the first %,d orders in %.1f s",
+                cluster.report().backlog().awaitingRepair(), cluster.sent.size(), seconds(cluster));
         settle(cluster, "rebuilt the rack");
-        print("%,d containers are degraded; data survives %s", cluster.report().backlog().degraded(), cluster.report().survives());
+        print(
+                "%,d containers are degraded; data survives %s",
+                cluster.report().backlog().degraded(), cluster.report().survives());
 
         cluster.addNode("rack1", small);
         cluster.beat();
@@ -51,7 +58,9 @@ final class Simulation {
     private static void settle(SimulatedCluster cluster, String what) {
         cluster.shardsMoved = 0;
         cluster.settle();
-        print("%s: %,d shards moved, with %.1f s of planning; imbalance %.1f%%", what, cluster.shardsMoved, seconds(cluster), 100 * cluster.imbalance());
+        print(
+                "%s: %,d shards moved, with %.1f s of planning; imbalance %.1f%%",
+                what, cluster.shardsMoved, seconds(cluster), 100 * cluster.imbalance());
     }
 
     /** Of planning, since the last call. */
