@@ -3,6 +3,8 @@ package io.tarn.cli;
 import io.tarn.cli.bench.BenchCommand;
 import io.tarn.cli.cache.CacheCommand;
 import io.tarn.cli.client.AdminCommand;
+import io.tarn.cli.keys.KeyCommand;
+import io.tarn.cli.users.UserCommand;
 import io.tarn.cli.versions.VersionCommands;
 import io.tarn.ec.Scheme;
 import java.io.IOException;
@@ -73,6 +75,8 @@ public final class Tarn implements AdminCommand.Program {
         List<Object> all = new ArrayList<>(List.of(new ServerCommand(environment), new StatusCommand()));
         all.addAll(VersionCommands.all());
         all.add(new CacheCommand());
+        all.add(new UserCommand());
+        all.add(new KeyCommand());
         all.add(new BenchCommand());
         List<Object> named = all.stream()
                 .filter(command -> args.length > 0

@@ -66,7 +66,7 @@ public final class Gateway implements AutoCloseable {
                 new VirtualHosts(config.domains()),
                 authenticator,
                 new S3Api(store, authenticator, authorizer, directory),
-                new IamApi(directory, authenticator, clock),
+                new IamApi(directory, authenticator, clock, authorizer),
                 new AdminApi(store, authorizer, Failures::translate),
                 store);
         HttpServers servers = new HttpServers(config.stallTimeout());

@@ -161,6 +161,7 @@ public final class AdminClient {
         String advice = switch (error.text("code", "")) {
             case "InvalidAccessKeyId", "SignatureDoesNotMatch" ->
                 " Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the profile.";
+            case "ExpiredToken" -> " Assume the role again, or unset AWS_SESSION_TOKEN to use other keys.";
             case "RequestTimeTooSkewed" -> " Set this machine's clock.";
             default -> "";
         };

@@ -1,5 +1,6 @@
 package io.tarn.gateway.admin;
 
+
 import static io.tarn.gateway.admin.Route.filtered;
 import static io.tarn.gateway.admin.Route.guarded;
 import static io.tarn.gateway.admin.Route.single;
@@ -20,6 +21,7 @@ final class Routes {
         ProofCalls proof = new ProofCalls(store);
         CacheCalls cache = new CacheCalls(store);
         AccessCalls access = new AccessCalls(store);
+        UserCalls users = new UserCalls(store);
         return List.of(
                 single("status", "tarn:GetStatus", new StatusCalls(store)::status),
                 filtered("cache-status", "tarn:GetCacheStatus", cache::status),
@@ -62,6 +64,9 @@ final class Routes {
                         .on(Scopes::snapshotContent),
                 single("get-public-access-block", "tarn:GetPublicAccessBlock", access::get),
                 single("put-public-access-block", "tarn:PutPublicAccessBlock", access::put, AccessCalls.flagNames()),
+                guarded("add-user", "iam:CreateUser", users::add, "name", "as", "buckets").on(UserCalls::byEachStep),
+                guarded("list-users", "iam:ListUsers", users::list).on(UserCalls::byEachStep),
+                guarded("remove-user", "iam:DeleteUser", users::remove, "name").on(UserCalls::byEachStep),
                 single("public-key", "tarn:GetPublicKey", proof::publicKey));
     }
 }

@@ -15,15 +15,10 @@ public final class Authenticator {
 
     private final String rootAccessKey;
     private final Signer root;
-    private final @Nullable Identities identities;
+    private final Identities identities;
     private final InstantSource clock;
 
-    /** Lets in root alone. */
-    public Authenticator(Credentials root, InstantSource clock) {
-        this(root, null, clock);
-    }
-
-    public Authenticator(Credentials root, @Nullable Identities identities, InstantSource clock) {
+    public Authenticator(Credentials root, Identities identities, InstantSource clock) {
         this.rootAccessKey = root.accessKey();
         this.root = new Signer(Identity.ROOT, root);
         this.identities = identities;
@@ -43,9 +38,6 @@ public final class Authenticator {
         int ways = (authorization != null ? 1 : 0) + (presignedV4 ? 1 : 0) + (accessKeyV2 != null ? 1 : 0);
         if (ways > 1) {
             throw S3Error.InvalidArgument.because("Only one way of signing may be used in a request.");
-        }
-        if (ways == 0 && identities == null) {
-            throw S3Error.AccessDenied.because("Access Denied: the request is not signed.");
         }
         if (ways == 0) {
             return Caller.ANONYMOUS;
@@ -109,7 +101,7 @@ public final class Authenticator {
             }
             return root;
         }
-        Signer signer = identities == null ? null : identities.find(accessKey, sessionToken);
+        Signer signer = identities.find(accessKey, sessionToken);
         if (signer == null) {
             throw S3Error.InvalidAccessKeyId.because("The access key you provided does not exist in our records.")
                     .with("AWSAccessKeyId", accessKey);

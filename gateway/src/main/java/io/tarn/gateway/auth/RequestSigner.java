@@ -12,19 +12,14 @@ public record RequestSigner(
         Credentials credentials, @Nullable String sessionToken) {
     /** The headers to add to a request that has no query. Tarn accepts any region. */
     public Map<String, String> headers(String method, String host, String path, byte[] body, Instant now) {
-        return headers("s3", method, host, path, body, now);
-    }
-
-    /** As the other, for the API of this name. */
-    public Map<String, String> headers(String service, String method, String host, String path, byte[] body, Instant now) {
         Map<String, String> headers =
-                new Moment(this, now, "us-east-1", service).headers(method, host, path, Map.of(), Digests.sha256Hex(body));
+                at(now, "us-east-1").headers(method, host, path, Map.of(), Digests.sha256Hex(body));
         headers.remove("host");
         return headers;
     }
 
     public Moment at(Instant now, String region) {
-        return new Moment(this, now, region, "s3");
+        return new Moment(this, SigV4Claim.TIMESTAMP.format(now), region);
     }
 
     /** Signs any number of requests with one timestamp, and derives the key once. */
@@ -34,10 +29,10 @@ public record RequestSigner(
         private final String scope;
         private final Hmac key;
 
-        private Moment(RequestSigner signer, Instant now, String region, String service) {
+        private Moment(RequestSigner signer, String timestamp, String region) {
             this.signer = signer;
-            timestamp = SigV4Claim.TIMESTAMP.format(now);
-            scope = timestamp.substring(0, 8) + "/" + region + "/" + service + SigV4Claim.TERMINATOR;
+            this.timestamp = timestamp;
+            scope = timestamp.substring(0, 8) + "/" + region + "/s3" + SigV4Claim.TERMINATOR;
             key = SigV4.derive(signer.credentials().secretKey(), scope);
         }
 

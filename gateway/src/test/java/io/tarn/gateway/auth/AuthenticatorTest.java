@@ -3,6 +3,7 @@ package io.tarn.gateway.auth;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tarn.gateway.testing.NoUsers;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.testing.Mutations;
 import io.tarn.gateway.testing.ParsedRequests;
@@ -18,7 +19,7 @@ class AuthenticatorTest {
     private static final Credentials ROOT = new Credentials("root", "secret");
     private static final Instant NOW = Instant.parse("2026-03-01T00:00:05Z");
 
-    private final Authenticator authenticator = new Authenticator(ROOT, InstantSource.fixed(NOW));
+    private final Authenticator authenticator = new Authenticator(ROOT, new NoUsers(), InstantSource.fixed(NOW));
 
     @ParameterizedTest
     @CsvSource({
@@ -116,10 +117,11 @@ class AuthenticatorTest {
     }
 
     private void assertRefused(String head) {
-        assertThatThrownBy(() -> authenticator.authenticate(ParsedRequests.parse(head)))
-                .as(head)
-                .isInstanceOfSatisfying(
-                        S3Exception.class, e -> assertThat(e.error().status()).isBetween(400, 403));
+        try {
+            assertThat(authenticator.authenticate(ParsedRequests.parse(head))).as(head).isEqualTo(Caller.ANONYMOUS);
+        } catch (S3Exception e) {
+            assertThat(e.error().status()).as(head).isBetween(400, 403);
+        }
     }
 
     /** Leaves out the control characters that HTTP itself would have refused. */

@@ -3,6 +3,7 @@ package io.tarn.gateway.payload;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarn.gateway.testing.NoUsers;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.auth.Credentials;
 import io.tarn.gateway.protocol.S3Exception;
@@ -27,7 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class PayloadTest {
     private static final Credentials ROOT = new Credentials("root", "secret");
-    private static final Authenticator AUTHENTICATOR = new Authenticator(ROOT, InstantSource.system());
+    private static final Authenticator AUTHENTICATOR = new Authenticator(ROOT, new NoUsers(), InstantSource.system());
     private static final String HELLO_CRC32 = "x-amz-checksum-crc32:NhCmhg==";
 
     /** The published check values of the CRCs, and the reference xxHash values of no input. */
