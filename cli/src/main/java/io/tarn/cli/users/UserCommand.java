@@ -42,9 +42,15 @@ public final class UserCommand {
         @Override
         protected void run(Output out) throws IOException {
             List<String> names = buckets.stream().map(S3Path::bucket).toList();
-            Json user = server().call("add-user", new Json().put("name", name).put("as", preset.word()).put("buckets", names));
+            Json user = server().call(
+                            "add-user",
+                            new Json()
+                                    .put("name", name)
+                                    .put("as", preset.word())
+                                    .put("buckets", names));
             out.show(user, () -> {
-                out.line("# %s: %s of %s. The secret is shown only now.".formatted(name, preset.word(), String.join(", ", names)));
+                out.line("# %s: %s of %s. The secret is shown only now."
+                        .formatted(name, preset.word(), String.join(", ", names)));
                 out.line("export AWS_ACCESS_KEY_ID=" + Terminal.shellWord(user.text("accessKey")));
                 out.line("export AWS_SECRET_ACCESS_KEY=" + Terminal.shellWord(user.text("secretKey")));
             });

@@ -1,5 +1,7 @@
 package io.tarn.cli.users;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.tarn.cli.TestTarn;
 import java.util.List;
 import java.util.Map;
@@ -9,7 +11,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class UserCommandTest {
     @RegisterExtension
@@ -33,7 +34,8 @@ class UserCommandTest {
         for (Map<String, String> user : List.of(pipeline, trainer, governance)) {
             assertThat(TestTarn.run(user, "snapshot", "list", bucket).ok()).contains("v1");
             TestTarn.run(user, "snapshot", "delete", snapshot).failsWith("tarn:DeleteSnapshot");
-            TestTarn.run(user, "user", "add", "x", "--as", "trainer", "--bucket", bucket).failsWith("iam:CreateUser");
+            TestTarn.run(user, "user", "add", "x", "--as", "trainer", "--bucket", bucket)
+                    .failsWith("iam:CreateUser");
             TestTarn.run(user, "user", "list").failsWith("iam:ListUsers");
             TestTarn.run(user, "user", "remove", "etl").failsWith("iam:DeleteUser");
         }
@@ -43,7 +45,8 @@ class UserCommandTest {
     void aRemovedUsersKeysStop() {
         Map<String, String> user = add("brief", "trainer", "not-made-yet");
         assertThat(tarn.run("user", "list").ok()).containsPattern("brief .* 1 +trainer-not-made-yet");
-        tarn.run("user", "add", "BRIEF", "--as", "pipeline", "--bucket", "other").failsWith("already exists");
+        tarn.run("user", "add", "BRIEF", "--as", "pipeline", "--bucket", "other")
+                .failsWith("already exists");
         tarn.run("user", "remove", "brief").ok();
         TestTarn.run(user, "status").failsWith("does not exist");
         tarn.run("user", "remove", "brief").failsWith("cannot be found");
@@ -52,7 +55,9 @@ class UserCommandTest {
     @Test
     void aFailureHalfwayLeavesNoUser() {
         Stream<String> tooMany = IntStream.range(0, 40).mapToObj(i -> "--bucket=bucket-" + i);
-        tarn.run(Stream.concat(Stream.of("user", "add", "half", "--as", "pipeline"), tooMany).toArray(String[]::new)).failsWith("quota");
+        tarn.run(Stream.concat(Stream.of("user", "add", "half", "--as", "pipeline"), tooMany)
+                        .toArray(String[]::new))
+                .failsWith("quota");
         assertThat(tarn.run("user", "list").ok()).doesNotContain("half");
     }
 
@@ -65,7 +70,9 @@ class UserCommandTest {
     /** Takes the keys from the lines to paste. */
     private static Map<String, String> add(String name, String work, String bucket) {
         Map<String, String> environment = tarn.environment();
-        tarn.run("user", "add", name, "--as", work, "--bucket", bucket).ok().lines()
+        tarn.run("user", "add", name, "--as", work, "--bucket", bucket)
+                .ok()
+                .lines()
                 .filter(line -> line.startsWith("export "))
                 .map(line -> line.substring("export ".length()).split("=", 2))
                 .forEach(setting -> environment.put(setting[0], setting[1]));

@@ -1,6 +1,5 @@
 package io.tarn.gateway.admin;
 
-
 import static io.tarn.gateway.admin.Route.filtered;
 import static io.tarn.gateway.admin.Route.guarded;
 import static io.tarn.gateway.admin.Route.single;
@@ -64,7 +63,8 @@ final class Routes {
                         .on(Scopes::snapshotContent),
                 single("get-public-access-block", "tarn:GetPublicAccessBlock", access::get),
                 single("put-public-access-block", "tarn:PutPublicAccessBlock", access::put, AccessCalls.flagNames()),
-                guarded("add-user", "iam:CreateUser", users::add, "name", "as", "buckets").on(UserCalls::byEachStep),
+                guarded("add-user", "iam:CreateUser", users::add, "name", "as", "buckets")
+                        .on(UserCalls::byEachStep),
                 guarded("list-users", "iam:ListUsers", users::list).on(UserCalls::byEachStep),
                 guarded("remove-user", "iam:DeleteUser", users::remove, "name").on(UserCalls::byEachStep),
                 single("public-key", "tarn:GetPublicKey", proof::publicKey));

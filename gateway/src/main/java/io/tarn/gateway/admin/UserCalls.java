@@ -1,14 +1,13 @@
 package io.tarn.gateway.admin;
 
-import io.tarn.gateway.iam.Directory;
-import io.tarn.objects.ObjectStore;
-import java.time.InstantSource;
-
 import io.tarn.gateway.access.Guard;
 import io.tarn.gateway.auth.Credentials;
+import io.tarn.gateway.iam.Directory;
 import io.tarn.gateway.iam.Preset;
 import io.tarn.gateway.iam.Users;
 import io.tarn.gateway.protocol.S3Error;
+import io.tarn.objects.ObjectStore;
+import java.time.InstantSource;
 import java.util.Arrays;
 
 /** Adds, lists and removes whole users. */
@@ -35,7 +34,10 @@ final class UserCalls {
     }
 
     Json list(Json request, Guard guard) {
-        return new Json().put("users", users.list(guard).stream().map(UserCalls::describe).toList());
+        return new Json()
+                .put(
+                        "users",
+                        users.list(guard).stream().map(UserCalls::describe).toList());
     }
 
     Json remove(Json request, Guard guard) {

@@ -8,7 +8,11 @@ import org.jspecify.annotations.Nullable;
  * @param accessKey empty if the request is not signed
  * @param chunkSignatures continues the request's signature over a streamed body; only Signature Version 4 has it
  */
-public record Caller(Identity identity, String accessKey, Signing signing, @Nullable ChunkSignatures chunkSignatures) {
+public record Caller(
+        Identity identity,
+        String accessKey,
+        Signing signing,
+        @Nullable ChunkSignatures chunkSignatures) {
     public static final Caller ANONYMOUS = unsigned(Identity.ANONYMOUS);
 
     public static Caller unsigned(Identity identity) {

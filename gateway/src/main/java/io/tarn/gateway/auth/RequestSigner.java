@@ -46,7 +46,13 @@ public record RequestSigner(
                 headers.put("x-amz-security-token", token);
             }
             SigV4Claim claim = new SigV4Claim(
-                    signer.credentials().accessKey(), scope, timestamp, List.copyOf(headers.keySet()), bodyHash, "", Signing.NONE);
+                    signer.credentials().accessKey(),
+                    scope,
+                    timestamp,
+                    List.copyOf(headers.keySet()),
+                    bodyHash,
+                    "",
+                    Signing.NONE);
             String canonical = SigV4.canonicalRequest(method, path, query, headers::get, claim);
             headers.put(
                     "authorization",

@@ -119,7 +119,8 @@ record SigV4Claim(
         int start = scope.indexOf('/', 9) + 1;
         if (scope.length() != start + service.length() + TERMINATOR.length() || !scope.startsWith(service, start)) {
             throw malformed(signing)
-                    .because("The credential must have the form ACCESS-KEY/YYYYMMDD/REGION/" + service + TERMINATOR + ".");
+                    .because("The credential must have the form ACCESS-KEY/YYYYMMDD/REGION/" + service + TERMINATOR
+                            + ".");
         }
     }
 
@@ -146,12 +147,14 @@ record SigV4Claim(
         int slash = credential.indexOf('/');
         String scope = credential.substring(slash + 1);
         if (slash <= 0 || scope.indexOf('/', 9) < 0 || !scope.endsWith(TERMINATOR)) {
-            throw malformed.because("The credential must have the form ACCESS-KEY/YYYYMMDD/REGION/SERVICE/aws4_request.");
+            throw malformed.because(
+                    "The credential must have the form ACCESS-KEY/YYYYMMDD/REGION/SERVICE/aws4_request.");
         }
         if (!scope.regionMatches(0, timestamp, 0, 8) || scope.charAt(8) != '/') {
             throw malformed.because("The credential's date is not the date of the request.");
         }
-        return new SigV4Claim(credential.substring(0, slash), scope, timestamp, signedHeaders, payloadHash, signature, signing);
+        return new SigV4Claim(
+                credential.substring(0, slash), scope, timestamp, signedHeaders, payloadHash, signature, signing);
     }
 
     private static String field(List<String> fields, String prefix) {

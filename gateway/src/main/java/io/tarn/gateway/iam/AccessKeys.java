@@ -13,7 +13,8 @@ final class AccessKeys {
     static void create(Call call, Kind kind, Entity user) {
         Credentials credentials = issue(call, user);
         call.xml.start("AccessKey");
-        describe(call, user, call.records.get(kind, user.getName()).getKeysList().getLast());
+        describe(
+                call, user, call.records.get(kind, user.getName()).getKeysList().getLast());
         call.xml.add("SecretAccessKey", credentials.secretKey()).end();
     }
 
@@ -38,7 +39,10 @@ final class AccessKeys {
     static void update(Call call, Kind kind, Entity user) {
         int position = position(call, user);
         boolean active = call.parameters.text("Status").equals("Active");
-        call.records.put(kind, user.toBuilder().setKeys(position, user.getKeys(position).toBuilder().setActive(active)));
+        call.records.put(
+                kind,
+                user.toBuilder()
+                        .setKeys(position, user.getKeys(position).toBuilder().setActive(active)));
     }
 
     static void delete(Call call, Kind kind, Entity user) {
@@ -47,7 +51,8 @@ final class AccessKeys {
 
     private static int position(Call call, Entity user) {
         String id = call.parameters.text("AccessKeyId");
-        int position = user.getKeysList().stream().map(AccessKey::getId).toList().indexOf(id);
+        int position =
+                user.getKeysList().stream().map(AccessKey::getId).toList().indexOf(id);
         if (position < 0) {
             throw IamError.NoSuchEntity.because("The user " + user.getName() + " has no such access key.");
         }
@@ -55,7 +60,8 @@ final class AccessKeys {
     }
 
     private static void describe(Call call, Entity user, AccessKey key) {
-        call.xml.add("UserName", user.getName())
+        call.xml
+                .add("UserName", user.getName())
                 .add("AccessKeyId", key.getId())
                 .add("Status", key.getActive() ? "Active" : "Inactive")
                 .addTime("CreateDate", key.getCreatedSeconds());

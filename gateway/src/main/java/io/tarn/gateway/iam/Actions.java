@@ -1,5 +1,13 @@
 package io.tarn.gateway.iam;
 
+import static io.tarn.gateway.iam.Action.Service.IAM;
+import static io.tarn.gateway.iam.Action.Service.STS;
+import static io.tarn.gateway.iam.Kind.GROUP;
+import static io.tarn.gateway.iam.Kind.POLICY;
+import static io.tarn.gateway.iam.Kind.PROVIDER;
+import static io.tarn.gateway.iam.Kind.ROLE;
+import static io.tarn.gateway.iam.Kind.USER;
+
 import io.tarn.gateway.proto.Entity;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.Text;
@@ -11,13 +19,6 @@ import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import static io.tarn.gateway.iam.Action.Service.IAM;
-import static io.tarn.gateway.iam.Action.Service.STS;
-import static io.tarn.gateway.iam.Kind.GROUP;
-import static io.tarn.gateway.iam.Kind.POLICY;
-import static io.tarn.gateway.iam.Kind.PROVIDER;
-import static io.tarn.gateway.iam.Kind.ROLE;
-import static io.tarn.gateway.iam.Kind.USER;
 
 /** The table of IAM and STS actions. A row cannot be written without the resource that it is authorised on. */
 final class Actions {

@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class Call {
     private static final int DEFAULT_ITEMS = 100;
     private static final int MAX_ITEMS = 1000;
-    private static final Map<String, String> CONDITION_KEYS =
-            Map.of("iam:PolicyARN", "PolicyArn", "sts:ExternalId", "ExternalId", "sts:RoleSessionName", "RoleSessionName");
+    private static final Map<String, String> CONDITION_KEYS = Map.of(
+            "iam:PolicyARN", "PolicyArn", "sts:ExternalId", "ExternalId", "sts:RoleSessionName", "RoleSessionName");
 
     final Action action;
     final Parameters parameters;
@@ -36,14 +36,21 @@ final class Call {
     private final Map<List<Object>, Optional<Entity>> subjects = new HashMap<>();
     private @Nullable Map<String, Long> attachments;
 
-    Call(Action action, Parameters parameters, Guard guard, WebTokens.@Nullable Verified webToken, Records records, Directory directory) {
+    Call(
+            Action action,
+            Parameters parameters,
+            Guard guard,
+            WebTokens.@Nullable Verified webToken,
+            Records records,
+            Directory directory) {
         this.action = action;
         this.parameters = parameters;
         this.guard = guard;
         this.webToken = webToken;
         this.records = records;
         this.directory = directory;
-        this.xml = new XmlWriter(action.name() + "Response", action.service().namespace()).start(action.name() + "Result");
+        this.xml =
+                new XmlWriter(action.name() + "Response", action.service().namespace()).start(action.name() + "Result");
     }
 
     /** Returns the reply, with its root still open. */
@@ -80,8 +87,8 @@ final class Call {
         if (webToken != null) {
             keys.putAll(webToken.conditionKeys());
         }
-        CONDITION_KEYS.forEach((key, parameter) -> Optional.ofNullable(parameters.optional(parameter))
-                .ifPresent(value -> keys.put(key, List.of(value))));
+        CONDITION_KEYS.forEach((key, parameter) ->
+                Optional.ofNullable(parameters.optional(parameter)).ifPresent(value -> keys.put(key, List.of(value))));
         return guard.with(keys);
     }
 
@@ -118,7 +125,9 @@ final class Call {
     String userName() {
         requireSignature();
         Identity caller = guard.caller().identity();
-        return caller.kind() == Identity.Kind.USER ? parameters.text("UserName", caller.name()) : parameters.text("UserName");
+        return caller.kind() == Identity.Kind.USER
+                ? parameters.text("UserName", caller.name())
+                : parameters.text("UserName");
     }
 
     String pathPrefix() {

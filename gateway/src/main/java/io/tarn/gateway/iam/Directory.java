@@ -46,8 +46,10 @@ public final class Directory implements Identities {
     private final Seals seals;
     private final InstantSource clock;
     private final Lock changing = new ReentrantLock(true);
-    private final Cache<Claim, Known> signers =
-            Caffeine.newBuilder().maximumSize(MAX_KNOWN_SIGNERS).executor(Runnable::run).build();
+    private final Cache<Claim, Known> signers = Caffeine.newBuilder()
+            .maximumSize(MAX_KNOWN_SIGNERS)
+            .executor(Runnable::run)
+            .build();
     private final LoadingCache<String, Policy> compiled = Caffeine.newBuilder()
             .maximumWeight(MAX_POLICY_CHARS)
             .weigher((String text, Policy _) -> text.length())
@@ -138,11 +140,13 @@ public final class Directory implements Identities {
             Signer signer = new Signer(identityOf(records, session), credentials);
             return Optional.of(new Known(signer, revision, session.getExpiresSeconds()));
         }
-        return Optional.ofNullable(records.userOf(accessKey)).flatMap(owner -> owner.getKeysList().stream()
-                .filter(key -> key.getActive() && key.getId().equals(accessKey))
-                .map(key -> new Signer(identityOf(records, owner), new Credentials(accessKey, seals.secretOf(key))))
-                .map(signer -> new Known(signer, revision, Long.MAX_VALUE))
-                .findAny());
+        return Optional.ofNullable(records.userOf(accessKey))
+                .flatMap(owner -> owner.getKeysList().stream()
+                        .filter(key -> key.getActive() && key.getId().equals(accessKey))
+                        .map(key ->
+                                new Signer(identityOf(records, owner), new Credentials(accessKey, seals.secretOf(key))))
+                        .map(signer -> new Known(signer, revision, Long.MAX_VALUE))
+                        .findAny());
     }
 
     private Identity identityOf(Records records, Entity user) {

@@ -1,5 +1,7 @@
 package io.tarn.gateway.iam;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.nimbusds.jose.jwk.JWKSet;
 import com.nimbusds.jose.util.JSONObjectUtils;
 import java.io.IOException;
@@ -14,7 +16,6 @@ import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * Fetches an issuer's keys, and connects to nothing but the issuer's own host and port. No redirect is followed, and
@@ -40,7 +41,9 @@ final class Discovery {
                 throw new IOException("its configuration names another issuer");
             }
             URI named = JSONObjectUtils.getURI(configuration, "jwks_uri");
-            if (named == null || named.getRawPath() == null || !named.getRawPath().startsWith("/")) {
+            if (named == null
+                    || named.getRawPath() == null
+                    || !named.getRawPath().startsWith("/")) {
                 throw new IOException("its configuration has no jwks_uri with a path");
             }
             String origin = configurationUri.getScheme() + "://" + configurationUri.getRawAuthority();
@@ -66,7 +69,8 @@ final class Discovery {
         } catch (TimeoutException e) {
             throw new IOException(uri.toASCIIString() + " took over " + TIMEOUT.toSeconds() + " s", e);
         } catch (ExecutionException e) {
-            throw new IOException(uri.toASCIIString() + ": " + String.valueOf(e.getCause()).replaceAll("[^ -~]", "?"), e);
+            throw new IOException(
+                    uri.toASCIIString() + ": " + String.valueOf(e.getCause()).replaceAll("[^ -~]", "?"), e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new IOException("interrupted", e);

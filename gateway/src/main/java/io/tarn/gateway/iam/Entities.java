@@ -75,7 +75,8 @@ final class Entities {
 
     /** Writes all but the tags, which lists leave out. */
     static void describe(Call call, Kind kind, Entity entity) {
-        call.xml.add("Path", entity.getPath())
+        call.xml
+                .add("Path", entity.getPath())
                 .add(kind.noun + "Name", entity.getName())
                 .add(kind.noun + "Id", entity.getId())
                 .add("Arn", entity.getArn())
@@ -97,7 +98,8 @@ final class Entities {
         call.records.create(kind, old.toBuilder().setName(name).setPath(path).setArn(kind.arn(path, name)));
         if (kind == Kind.GROUP && !name.equals(old.getName())) {
             Groups.members(call, old, "")
-                    .forEach(user -> call.records.put(Kind.USER, Groups.without(user, old).addGroups(name)));
+                    .forEach(user -> call.records.put(
+                            Kind.USER, Groups.without(user, old).addGroups(name)));
         }
     }
 
@@ -108,7 +110,10 @@ final class Entities {
         refuseIf(entity.getGroupsCount() > 0, entity, "remove it from its groups");
         refuseIf(entity.getVersionsCount() > 1, entity, "delete its other versions");
         refuseIf(kind == Kind.POLICY && call.attachments(entity) > 0, entity, "detach it everywhere");
-        refuseIf(kind == Kind.GROUP && Groups.members(call, entity, "").findAny().isPresent(), entity, "remove its users");
+        refuseIf(
+                kind == Kind.GROUP && Groups.members(call, entity, "").findAny().isPresent(),
+                entity,
+                "remove its users");
         call.records.delete(kind, entity.getName());
     }
 

@@ -39,7 +39,9 @@ final class Grants {
     static void putInline(Call call, Kind kind, Entity holder) {
         String name = inlineName(call, holder);
         Entity.Builder changed = holder.toBuilder()
-                .putInlinePolicies(name, policy(call, "PolicyDocument", Policy.Kind.IDENTITY).text());
+                .putInlinePolicies(
+                        name,
+                        policy(call, "PolicyDocument", Policy.Kind.IDENTITY).text());
         limitSize(changed.getInlinePoliciesMap().values(), MAX_INLINE_CHARS, "all inline policies of a " + kind.word);
         call.records.put(kind, changed);
     }
@@ -59,7 +61,9 @@ final class Grants {
     }
 
     static void attach(Call call, Kind kind, Entity holder) {
-        String arn = call.records.getByArn(Kind.POLICY, call.parameters.text("PolicyArn")).getArn();
+        String arn = call.records
+                .getByArn(Kind.POLICY, call.parameters.text("PolicyArn"))
+                .getArn();
         if (!holder.getAttachedArnsList().contains(arn)) {
             Call.limit(holder.getAttachedArnsCount() + 1, MAX_ATTACHED, "policies attached to a " + kind.word);
             call.records.put(kind, holder.toBuilder().addAttachedArns(arn));

@@ -35,7 +35,9 @@ final class Groups {
     }
 
     static Stream<Entity> members(Call call, Entity group, String after) {
-        return call.records.after(Kind.USER, after).filter(user -> user.getGroupsList().contains(group.getName()));
+        return call.records
+                .after(Kind.USER, after)
+                .filter(user -> user.getGroupsList().contains(group.getName()));
     }
 
     static Entity.Builder without(Entity user, Entity group) {

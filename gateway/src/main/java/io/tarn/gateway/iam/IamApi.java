@@ -1,10 +1,9 @@
 package io.tarn.gateway.iam;
 
-import io.tarn.gateway.auth.Caller;
-
 import io.tarn.gateway.access.Authorizer;
 import io.tarn.gateway.access.Guard;
 import io.tarn.gateway.auth.Authenticator;
+import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.payload.HeapBudget;
 import io.tarn.gateway.protocol.S3Error;
@@ -45,13 +44,14 @@ public final class IamApi {
 
     /** Every action as policies name it, such as {@code iam:CreateUser}, with the parameters that it takes. */
     public static Map<String, Set<String>> actions() {
-        return new Actions()
-                .all().stream().collect(Collectors.toMap(Action::permission, Action::parameters));
+        return new Actions().all().stream().collect(Collectors.toMap(Action::permission, Action::parameters));
     }
 
     /** S3 takes no form at the root, and no parameter named Action. */
     public static boolean owns(S3Request request) {
-        return request.bucket().isEmpty() && request.key().isEmpty() && (hasForm(request) || request.query("Action") != null);
+        return request.bucket().isEmpty()
+                && request.key().isEmpty()
+                && (hasForm(request) || request.query("Action") != null);
     }
 
     private static boolean hasForm(S3Request request) {
@@ -84,7 +84,8 @@ public final class IamApi {
                 ? webTokens.verify(parameters.text("WebIdentityToken"), directory.records())
                 : null;
         Guard guard = authorizer.guard(token == null ? signer : token.caller(), request, exchange);
-        Function<Records, XmlWriter> work = records -> new Call(action, parameters, guard, token, records, directory).run();
+        Function<Records, XmlWriter> work =
+                records -> new Call(action, parameters, guard, token, records, directory).run();
         return action.changesIdentities() ? directory.change(work) : work.apply(directory.records());
     }
 
@@ -106,7 +107,8 @@ public final class IamApi {
     public static void refuse(Exchange exchange, S3Exception refusal, String requestId) {
         S3Error error = refusal.error();
         switch (error) {
-            case InvalidAccessKeyId, InvalidToken -> refuse(exchange, 403, "InvalidClientTokenId", refusal.reason(), requestId);
+            case InvalidAccessKeyId, InvalidToken ->
+                refuse(exchange, 403, "InvalidClientTokenId", refusal.reason(), requestId);
             case SlowDown -> refuse(exchange, 400, "Throttling", refusal.reason(), requestId);
             default -> refuse(exchange, error.status(), error.name(), refusal.reason(), requestId);
         }

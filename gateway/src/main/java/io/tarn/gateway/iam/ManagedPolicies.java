@@ -33,7 +33,8 @@ final class ManagedPolicies {
     }
 
     static void describe(Call call, Entity policy) {
-        call.xml.add("DefaultVersionId", "v" + policy.getDefaultVersion())
+        call.xml
+                .add("DefaultVersionId", "v" + policy.getDefaultVersion())
                 .add("AttachmentCount", call.attachments(policy))
                 .add("PermissionsBoundaryUsageCount", 0)
                 .add("IsAttachable", true)
@@ -42,7 +43,8 @@ final class ManagedPolicies {
 
     static void list(Call call) {
         String scope = call.parameters.text("Scope", "All");
-        boolean onlyAttached = call.parameters.flag("OnlyAttached") || call.parameters.optional("PolicyUsageFilter") != null;
+        boolean onlyAttached =
+                call.parameters.flag("OnlyAttached") || call.parameters.optional("PolicyUsageFilter") != null;
         Stream<Entity> policies = Stream.concat(
                         scope.equals("Local") ? Stream.of() : BuiltInPolicies.all().stream(),
                         scope.equals("AWS") ? Stream.of() : call.records.all(Kind.POLICY))
@@ -55,13 +57,17 @@ final class ManagedPolicies {
                 .filter(each -> call.parameters.text("EntityFilter", each.noun).equals(each.noun))
                 .flatMap(each -> call.records
                         .all(each)
-                        .filter(holder -> holder.getAttachedArnsList().contains(policy.getArn()) && passesFilters(call, holder))
+                        .filter(holder ->
+                                holder.getAttachedArnsList().contains(policy.getArn()) && passesFilters(call, holder))
                         .map(holder -> new Holder(each, holder)));
         List<Holder> page = call.cut(holders, Holder::sortKey);
         for (Kind each : Kind.HOLDERS) {
             call.members(
                     "Policy" + each.noun + "s",
-                    page.stream().filter(holder -> holder.kind() == each).map(Holder::entity).toList(),
+                    page.stream()
+                            .filter(holder -> holder.kind() == each)
+                            .map(Holder::entity)
+                            .toList(),
                     holder -> call.xml.add(each.noun + "Name", holder.getName()).add(each.noun + "Id", holder.getId()));
         }
     }
@@ -113,7 +119,8 @@ final class ManagedPolicies {
     }
 
     private static Entity.Builder withNewVersion(Call call, Entity.Builder policy) {
-        String document = Grants.policy(call, "PolicyDocument", Policy.Kind.IDENTITY).text();
+        String document =
+                Grants.policy(call, "PolicyDocument", Policy.Kind.IDENTITY).text();
         Grants.limitSize(List.of(document), MAX_CHARS, "a managed policy");
         Call.limit(policy.getVersionsCount() + 1, MAX_VERSIONS, "versions of a policy");
         int number = policy.getLastVersion() + 1;
@@ -125,17 +132,22 @@ final class ManagedPolicies {
     }
 
     private static void describe(Call call, Entity policy, PolicyVersion version) {
-        call.xml.add("VersionId", "v" + version.getNumber())
+        call.xml
+                .add("VersionId", "v" + version.getNumber())
                 .add("IsDefaultVersion", version.getNumber() == policy.getDefaultVersion())
                 .addTime("CreateDate", version.getCreatedSeconds());
     }
 
     private static int namedPosition(Call call, Entity policy) {
-        return position(policy, Integer.parseInt(call.parameters.text("VersionId").substring(1)));
+        return position(
+                policy, Integer.parseInt(call.parameters.text("VersionId").substring(1)));
     }
 
     private static int position(Entity policy, int number) {
-        int position = policy.getVersionsList().stream().map(PolicyVersion::getNumber).toList().indexOf(number);
+        int position = policy.getVersionsList().stream()
+                .map(PolicyVersion::getNumber)
+                .toList()
+                .indexOf(number);
         if (position < 0) {
             throw IamError.NoSuchEntity.because("The policy " + policy.getName() + " has no version v" + number + ".");
         }

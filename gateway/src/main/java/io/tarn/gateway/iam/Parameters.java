@@ -1,5 +1,7 @@
 package io.tarn.gateway.iam;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.Text;
 import io.tarn.gateway.protocol.UriCodec;
@@ -9,7 +11,6 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 /** The parameters of a query request. No message repeats a value, since one may be a token. */
 final class Parameters {
@@ -70,7 +71,8 @@ final class Parameters {
         for (String pair : pairs) {
             String[] sides = pair.split("=", 2);
             if (!pair.isEmpty()
-                    && values.put(UriCodec.decode(sides[0]), sides.length < 2 ? "" : UriCodec.decode(sides[1])) != null) {
+                    && values.put(UriCodec.decode(sides[0]), sides.length < 2 ? "" : UriCodec.decode(sides[1]))
+                            != null) {
                 throw IamError.ValidationError.because("A parameter is given more than once.");
             }
         }

@@ -10,8 +10,9 @@ public enum Preset {
     /** Reads data, and has it cached. */
     TRAINER("tarn:WarmCache tarn:UnpinCache tarn:GetCacheStatus"),
     /** Reads data and its history, holds snapshots, and proves what is in them. */
-    GOVERNANCE("s3:ListBucketVersions s3:GetObjectVersion s3:GetObjectRetention s3:GetObjectLegalHold"
-            + " tarn:PinSnapshot tarn:ReleasePin tarn:ListPins tarn:ListSchedules tarn:GetManifest tarn:VerifySnapshot");
+    GOVERNANCE(
+            "s3:ListBucketVersions s3:GetObjectVersion s3:GetObjectRetention s3:GetObjectLegalHold"
+                    + " tarn:PinSnapshot tarn:ReleasePin tarn:ListPins tarn:ListSchedules tarn:GetManifest tarn:VerifySnapshot");
 
     private static final String READING = "s3:ListBucket s3:GetBucketLocation s3:GetObject s3:GetObjectAttributes"
             + " s3:GetObjectTagging tarn:ListSnapshots tarn:Diff tarn:GetLineage ";

@@ -27,7 +27,9 @@ final class Providers {
                     "Url must be https://HOST[:PORT][/PATH]. Plain http:// is for loopback alone.");
         }
         List<String> clients = call.parameters.list("ClientIDList", "");
-        return withClients(Entities.draft(call, kind), clients.stream()).setUrl(url).addAllThumbprints(thumbprints(call));
+        return withClients(Entities.draft(call, kind), clients.stream())
+                .setUrl(url)
+                .addAllThumbprints(thumbprints(call));
     }
 
     private static boolean isIssuer(String url) {
@@ -36,7 +38,8 @@ final class Providers {
             return url.matches("https?://[^/?#@]+(/[^?#]*)?")
                     && uri.getHost() != null
                     && uri.getPort() <= 65_535
-                    && (url.startsWith("https") || LOOPBACK.matcher(uri.getHost()).matches());
+                    && (url.startsWith("https")
+                            || LOOPBACK.matcher(uri.getHost()).matches());
         } catch (URISyntaxException e) {
             return false;
         }
@@ -44,7 +47,9 @@ final class Providers {
 
     static void get(Call call, Kind kind, Entity provider) {
         String url = provider.getUrl();
-        call.xml.add("Url", url.startsWith("https") ? provider.getName() : url).addTime("CreateDate", provider.getCreatedSeconds());
+        call.xml
+                .add("Url", url.startsWith("https") ? provider.getName() : url)
+                .addTime("CreateDate", provider.getCreatedSeconds());
         call.members("ClientIDList", provider.getClientIdsList(), call.xml::text);
         call.members("ThumbprintList", provider.getThumbprintsList(), call.xml::text);
         Tags.write(call, provider);
@@ -57,7 +62,8 @@ final class Providers {
 
     static void addClient(Call call, Kind kind, Entity provider) {
         Stream<String> added = Stream.of(call.parameters.text("ClientID"));
-        call.records.put(kind, withClients(provider.toBuilder(), Stream.concat(provider.getClientIdsList().stream(), added)));
+        call.records.put(
+                kind, withClients(provider.toBuilder(), Stream.concat(provider.getClientIdsList().stream(), added)));
     }
 
     static void removeClient(Call call, Kind kind, Entity provider) {

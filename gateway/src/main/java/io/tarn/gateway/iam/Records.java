@@ -115,7 +115,8 @@ final class Records {
 
     void create(Kind kind, Entity.Builder entity) {
         if (find(kind, entity.getName()) != null) {
-            throw IamError.EntityAlreadyExists.because("The " + kind.word + " " + entity.getName() + " already exists.");
+            throw IamError.EntityAlreadyExists.because(
+                    "The " + kind.word + " " + entity.getName() + " already exists.");
         }
         put(kind, entity);
     }
@@ -128,7 +129,8 @@ final class Records {
         }
         delete(kind, entity.getName());
         writes.put(new Address(kind, entity.getName()), Optional.of(bytes));
-        indexKeys(kind, entity).forEach(key -> put(Kind.INDEX, Entity.newBuilder().setName(key).setOwner(entity.getName())));
+        indexKeys(kind, entity)
+                .forEach(key -> put(Kind.INDEX, Entity.newBuilder().setName(key).setOwner(entity.getName())));
     }
 
     void delete(Kind kind, String name) {
@@ -141,7 +143,8 @@ final class Records {
 
     private static Stream<String> indexKeys(Kind kind, EntityOrBuilder entity) {
         return kind == Kind.USER
-                ? Stream.concat(Stream.of(entity.getId()), entity.getKeysList().stream().map(AccessKey::getId))
+                ? Stream.concat(
+                        Stream.of(entity.getId()), entity.getKeysList().stream().map(AccessKey::getId))
                 : Stream.of();
     }
 

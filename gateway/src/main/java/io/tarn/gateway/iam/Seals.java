@@ -22,12 +22,15 @@ final class Seals {
     }
 
     String secretOf(AccessKey key) {
-        return keyring.unwrap("access key " + key.getId(), key.getWrappedSecret()).toStringUtf8();
+        return keyring.unwrap("access key " + key.getId(), key.getWrappedSecret())
+                .toStringUtf8();
     }
 
     String seal(String accessKey, Session session) {
         ByteString plain = session.toBuilder().setFormat(Records.FORMAT).build().toByteString();
-        return Base64.getUrlEncoder().withoutPadding().encodeToString(keyring.wrap("session " + accessKey, plain).toByteArray());
+        return Base64.getUrlEncoder()
+                .withoutPadding()
+                .encodeToString(keyring.wrap("session " + accessKey, plain).toByteArray());
     }
 
     Session open(String accessKey, String token) {

@@ -57,15 +57,21 @@ final class Sessions {
         if (token.length() > MAX_TOKEN_CHARS) {
             throw IamError.PackedPolicyTooLarge.because("The session's policies are too large for its token.");
         }
-        call.xml.start("Credentials")
+        call.xml
+                .start("Credentials")
                 .add("AccessKeyId", accessKey)
                 .add("SecretAccessKey", session.getSecretKey())
                 .add("SessionToken", token)
                 .addTime("Expiration", session.getExpiresSeconds())
                 .end();
-        call.xml.start("AssumedRoleUser").add("Arn", arnOf(session)).add("AssumedRoleId", idOf(session)).end();
+        call.xml
+                .start("AssumedRoleUser")
+                .add("Arn", arnOf(session))
+                .add("AssumedRoleId", idOf(session))
+                .end();
         if (call.webToken != null) {
-            call.xml.add("SubjectFromWebIdentityToken", call.webToken.subject())
+            call.xml
+                    .add("SubjectFromWebIdentityToken", call.webToken.subject())
                     .add("Provider", call.webToken.provider().getArn())
                     .add("Audience", call.webToken.audience());
         }
@@ -74,7 +80,8 @@ final class Sessions {
     private static Session.Builder limits(Call call) {
         Session.Builder session = Session.newBuilder();
         if (call.parameters.optional("Policy") != null) {
-            session.setPolicy(Grants.policy(call, "Policy", Policy.Kind.IDENTITY).text());
+            session.setPolicy(
+                    Grants.policy(call, "Policy", Policy.Kind.IDENTITY).text());
         }
         List<String> arns = call.parameters.list("PolicyArns", ".arn");
         if (arns.size() > MAX_POLICY_ARNS) {

@@ -36,7 +36,8 @@ final class ThumbprintTrust extends X509ExtendedTrustManager {
     }
 
     @Override
-    public void checkServerTrusted(X509Certificate[] chain, String authType, SSLEngine engine) throws CertificateException {
+    public void checkServerTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
+            throws CertificateException {
         managerFor(chain).checkServerTrusted(chain, authType, engine);
     }
 

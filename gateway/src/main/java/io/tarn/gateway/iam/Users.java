@@ -26,7 +26,9 @@ public final class Users {
 
     /** The buckets need not exist yet. */
     public Credentials add(Guard guard, String name, Preset preset, List<String> buckets) {
-        if (buckets.isEmpty() || !buckets.stream().allMatch(bucket -> bucket.matches("(?!.*--snap-)[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]"))) {
+        if (buckets.isEmpty()
+                || !buckets.stream()
+                        .allMatch(bucket -> bucket.matches("(?!.*--snap-)[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]"))) {
             throw S3Error.InvalidBucketName.because(
                     "Give the name of a bucket, not a pattern or a snapshot. A bucket's snapshots come with it.");
         }
@@ -72,7 +74,9 @@ public final class Users {
                 Instant.ofEpochSecond(user.getCreatedSeconds()),
                 (int) user.getKeysList().stream().filter(AccessKey::getActive).count(),
                 user.getGroupsList(),
-                Stream.concat(user.getInlinePoliciesMap().keySet().stream(), attached).sorted().toList());
+                Stream.concat(user.getInlinePoliciesMap().keySet().stream(), attached)
+                        .sorted()
+                        .toList());
     }
 
     private <T> T change(Guard guard, String name, Function<Steps, T> work) {

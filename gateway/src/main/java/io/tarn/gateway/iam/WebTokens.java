@@ -1,10 +1,5 @@
 package io.tarn.gateway.iam;
 
-import io.tarn.gateway.auth.Caller;
-import io.tarn.gateway.auth.Identity;
-import java.util.List;
-import java.util.Map;
-
 import com.nimbusds.jose.JOSEException;
 import com.nimbusds.jose.JWSAlgorithm;
 import com.nimbusds.jose.crypto.ECDSAVerifier;
@@ -16,11 +11,15 @@ import com.nimbusds.jose.jwk.JWKSet;
 import com.nimbusds.jose.jwk.RSAKey;
 import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.SignedJWT;
+import io.tarn.gateway.auth.Caller;
+import io.tarn.gateway.auth.Identity;
 import io.tarn.gateway.proto.Entity;
 import java.text.ParseException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 
@@ -28,18 +27,25 @@ import java.util.Set;
 final class WebTokens {
     /** Public-key algorithms alone, so that a published key can never be taken for a shared secret. */
     private static final Set<JWSAlgorithm> ALGORITHMS = Set.of(
-            JWSAlgorithm.RS256, JWSAlgorithm.RS384, JWSAlgorithm.RS512, JWSAlgorithm.ES256, JWSAlgorithm.ES384, JWSAlgorithm.ES512);
+            JWSAlgorithm.RS256,
+            JWSAlgorithm.RS384,
+            JWSAlgorithm.RS512,
+            JWSAlgorithm.ES256,
+            JWSAlgorithm.ES384,
+            JWSAlgorithm.ES512);
 
     private static final Duration SKEW = Duration.ofMinutes(1);
 
     /** @param audience the first of the token's that the provider accepts */
     record Verified(Entity provider, String subject, String audience) {
         Caller caller() {
-            return Caller.unsigned(Identity.withoutPolicies(Identity.Kind.FEDERATED, provider.getArn(), subject, subject));
+            return Caller.unsigned(
+                    Identity.withoutPolicies(Identity.Kind.FEDERATED, provider.getArn(), subject, subject));
         }
 
         Map<String, List<String>> conditionKeys() {
-            return Map.of(provider.getName() + ":sub", List.of(subject), provider.getName() + ":aud", List.of(audience));
+            return Map.of(
+                    provider.getName() + ":sub", List.of(subject), provider.getName() + ":aud", List.of(audience));
         }
     }
 
@@ -92,13 +98,15 @@ final class WebTokens {
         if (!now.isBefore(claims.getExpirationTime().toInstant())) {
             throw IamError.ExpiredTokenException.because("The web identity token has expired.");
         }
-        if (claims.getNotBeforeTime() != null && now.plus(SKEW).isBefore(claims.getNotBeforeTime().toInstant())) {
+        if (claims.getNotBeforeTime() != null
+                && now.plus(SKEW).isBefore(claims.getNotBeforeTime().toInstant())) {
             throw invalid("it is not valid yet");
         }
     }
 
     private static boolean isSignedBy(SignedJWT jwt, JWKSet keys) {
-        return new JWKSelector(JWKMatcher.forJWSHeader(jwt.getHeader())).select(keys).stream().anyMatch(key -> isSignedBy(jwt, key));
+        return new JWKSelector(JWKMatcher.forJWSHeader(jwt.getHeader()))
+                .select(keys).stream().anyMatch(key -> isSignedBy(jwt, key));
     }
 
     private static boolean isSignedBy(SignedJWT jwt, JWK key) {

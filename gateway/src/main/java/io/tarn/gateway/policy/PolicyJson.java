@@ -45,7 +45,8 @@ record PolicyJson(String name, Object value) {
             }
             throw new Policy.Malformed("A policy must be one JSON object.");
         } catch (JsonProcessingException e) {
-            String where = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
+            String where =
+                    e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
             throw new Policy.Malformed("The policy is not valid JSON" + where + ": " + e.getOriginalMessage());
         } catch (IOException e) {
             throw new UncheckedIOException(e);

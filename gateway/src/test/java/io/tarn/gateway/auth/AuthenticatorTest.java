@@ -3,9 +3,9 @@ package io.tarn.gateway.auth;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarn.gateway.testing.NoUsers;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.testing.Mutations;
+import io.tarn.gateway.testing.NoUsers;
 import io.tarn.gateway.testing.ParsedRequests;
 import io.tarn.gateway.testing.RawRequest;
 import java.time.Instant;
@@ -118,7 +118,9 @@ class AuthenticatorTest {
 
     private void assertRefused(String head) {
         try {
-            assertThat(authenticator.authenticate(ParsedRequests.parse(head))).as(head).isEqualTo(Caller.ANONYMOUS);
+            assertThat(authenticator.authenticate(ParsedRequests.parse(head)))
+                    .as(head)
+                    .isEqualTo(Caller.ANONYMOUS);
         } catch (S3Exception e) {
             assertThat(e.error().status()).as(head).isBetween(400, 403);
         }

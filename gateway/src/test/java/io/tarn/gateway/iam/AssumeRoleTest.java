@@ -1,5 +1,12 @@
 package io.tarn.gateway.iam;
 
+import static io.tarn.gateway.iam.Clients.allow;
+import static io.tarn.gateway.iam.Clients.outcome;
+import static io.tarn.gateway.iam.Clients.policy;
+import static io.tarn.gateway.iam.Clients.trust;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.tarn.gateway.auth.Credentials;
 import io.tarn.gateway.testing.RawReply;
 import io.tarn.gateway.testing.TestGateway;
@@ -14,12 +21,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.sts.model.AssumeRoleRequest;
-import static io.tarn.gateway.iam.Clients.allow;
-import static io.tarn.gateway.iam.Clients.outcome;
-import static io.tarn.gateway.iam.Clients.policy;
-import static io.tarn.gateway.iam.Clients.trust;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class AssumeRoleTest {
     @RegisterExtension
@@ -33,17 +34,22 @@ class AssumeRoleTest {
         Clients user = root.newUser("ann", allow("s3:PutObject", "*"));
         String role = root.newRole("reader", trust(Clients.IAM + "user/ann"));
         Clients session = assume(user, role, _ -> {});
-        assertThat(session.sts.getCallerIdentity().arn()).isEqualTo("arn:aws:sts::000000000000:assumed-role/reader/job");
+        assertThat(session.sts.getCallerIdentity().arn())
+                .isEqualTo("arn:aws:sts::000000000000:assumed-role/reader/job");
         assertThat(session.lists(tarn.bucket())).isEqualTo("ok");
-        assertThat(outcome(() -> session.s3.putObject(r -> r.bucket(tarn.bucket()).key("k"), RequestBody.empty()))).isEqualTo("AccessDenied");
-        assertThat(tries(root.newUser("bob", allow("sts:AssumeRole", "*")), role, _ -> {})).isEqualTo("AccessDenied");
+        assertThat(outcome(
+                        () -> session.s3.putObject(r -> r.bucket(tarn.bucket()).key("k"), RequestBody.empty())))
+                .isEqualTo("AccessDenied");
+        assertThat(tries(root.newUser("bob", allow("sts:AssumeRole", "*")), role, _ -> {}))
+                .isEqualTo("AccessDenied");
     }
 
     @Test
     void trustInTheAccountLeavesItToTheUsersPolicy() {
         String role = root.newRole("open", anyone);
         assertThat(tries(root.newUser("plain"), role, _ -> {})).isEqualTo("AccessDenied");
-        assertThat(tries(root.newUser("allowed", allow("sts:AssumeRole", role)), role, _ -> {})).isEqualTo("ok");
+        assertThat(tries(root.newUser("allowed", allow("sts:AssumeRole", role)), role, _ -> {}))
+                .isEqualTo("ok");
     }
 
     @Test
@@ -51,14 +57,17 @@ class AssumeRoleTest {
         Clients user = root.newUser("vendor");
         String role = root.newRole(
                 "guarded",
-                policy("{'Effect':'Allow','Action':'sts:AssumeRole','Principal':{'AWS':'" + Clients.IAM + "user/vendor'},"
-                        + "'Condition':{'StringEquals':{'sts:ExternalId':'right'}}}"));
+                policy("{'Effect':'Allow','Action':'sts:AssumeRole','Principal':{'AWS':'" + Clients.IAM
+                        + "user/vendor'}," + "'Condition':{'StringEquals':{'sts:ExternalId':'right'}}}"));
         assertThat(tries(user, role, _ -> {})).isEqualTo("AccessDenied");
         assertThat(tries(user, role, r -> r.externalId("wrong"))).isEqualTo("AccessDenied");
-        assertThat(tries(user, role, r -> r.externalId("right").durationSeconds(7200))).isEqualTo("ValidationError");
+        assertThat(tries(user, role, r -> r.externalId("right").durationSeconds(7200)))
+                .isEqualTo("ValidationError");
         root.iam.updateRole(r -> r.roleName("guarded").maxSessionDuration(7200));
-        assertThat(tries(user, role, r -> r.externalId("right").durationSeconds(7200))).isEqualTo("ok");
-        assertThat(tries(user, role, r -> r.externalId("right").tokenCode("123456"))).isEqualTo("NotImplemented");
+        assertThat(tries(user, role, r -> r.externalId("right").durationSeconds(7200)))
+                .isEqualTo("ok");
+        assertThat(tries(user, role, r -> r.externalId("right").tokenCode("123456")))
+                .isEqualTo("NotImplemented");
     }
 
     @Test
@@ -69,9 +78,13 @@ class AssumeRoleTest {
         Clients inline = assume(root, role, r -> r.policy(onlyThis));
         assertThat(inline.lists(tarn.bucket())).isEqualTo("ok");
         assertThat(inline.lists(other)).isEqualTo("AccessDenied");
-        assertThat(outcome(() -> inline.s3.deleteBucket(r -> r.bucket(tarn.bucket())))).isEqualTo("AccessDenied");
+        assertThat(outcome(() -> inline.s3.deleteBucket(r -> r.bucket(tarn.bucket()))))
+                .isEqualTo("AccessDenied");
 
-        String arn = root.iam.createPolicy(r -> r.policyName("limit").policyDocument(onlyThis)).policy().arn();
+        String arn = root.iam
+                .createPolicy(r -> r.policyName("limit").policyDocument(onlyThis))
+                .policy()
+                .arn();
         Clients managed = assume(root, role, r -> r.policyArns(each -> each.arn(arn)));
         assertThat(managed.lists(tarn.bucket())).isEqualTo("ok");
         assertThat(managed.lists(other)).isEqualTo("AccessDenied");
@@ -116,7 +129,8 @@ class AssumeRoleTest {
         Directory directory = new Directory(tarn.store(), now::get);
         assertThat(directory.find(keys.accessKeyId(), keys.sessionToken())).isNotNull();
         now.set(Instant.now().plusSeconds(3600));
-        assertThatThrownBy(() -> directory.find(keys.accessKeyId(), keys.sessionToken())).hasMessageStartingWith("ExpiredToken");
+        assertThatThrownBy(() -> directory.find(keys.accessKeyId(), keys.sessionToken()))
+                .hasMessageStartingWith("ExpiredToken");
     }
 
     @Test
@@ -142,8 +156,12 @@ class AssumeRoleTest {
         AwsSessionCredentials keys = sessionKeys(root.newRole("linker", anyone));
         Credentials signer = new Credentials(keys.accessKeyId(), keys.secretAccessKey());
         String target = "/k?X-Amz-Security-Token=" + keys.sessionToken();
-        assertThat(tarn.request("GET", target).as(signer).presigned(60).send().text()).isEqualTo("hello");
-        RawReply refused = tarn.request("GET", target).as(new Credentials(keys.accessKeyId(), "wrong")).presigned(60).send();
+        assertThat(tarn.request("GET", target).as(signer).presigned(60).send().text())
+                .isEqualTo("hello");
+        RawReply refused = tarn.request("GET", target)
+                .as(new Credentials(keys.accessKeyId(), "wrong"))
+                .presigned(60)
+                .send();
         assertThat(refused.expect(403, "SignatureDoesNotMatch").text()).doesNotContain(keys.sessionToken());
     }
 
@@ -156,6 +174,8 @@ class AssumeRoleTest {
     }
 
     private static Clients assume(Clients caller, String role, Consumer<AssumeRoleRequest.Builder> more) {
-        return caller.as(caller.sts.assumeRole(r -> more.accept(r.roleArn(role).roleSessionName("job"))).credentials());
+        return caller.as(caller.sts
+                .assumeRole(r -> more.accept(r.roleArn(role).roleSessionName("job")))
+                .credentials());
     }
 }

@@ -53,7 +53,8 @@ final class Clients {
     }
 
     Clients as(software.amazon.awssdk.services.sts.model.Credentials session) {
-        return as(AwsSessionCredentials.create(session.accessKeyId(), session.secretAccessKey(), session.sessionToken()));
+        return as(
+                AwsSessionCredentials.create(session.accessKeyId(), session.secretAccessKey(), session.sessionToken()));
     }
 
     Clients at(InetSocketAddress gateway) {
@@ -72,7 +73,9 @@ final class Clients {
 
     /** Makes a role that may read every bucket, and returns its ARN. */
     String newRole(String name, String trust) {
-        String arn = iam.createRole(r -> r.roleName(name).assumeRolePolicyDocument(trust)).role().arn();
+        String arn = iam.createRole(r -> r.roleName(name).assumeRolePolicyDocument(trust))
+                .role()
+                .arn();
         iam.attachRolePolicy(r -> r.roleName(name).policyArn(READ_ONLY));
         return arn;
     }

@@ -4,14 +4,13 @@ import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import io.tarn.gateway.protocol.Digests;
 import io.tarn.gateway.testing.TestGateway;
+import java.math.BigInteger;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
 import java.security.KeyStore;
 import java.security.cert.X509Certificate;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
-
-import java.math.BigInteger;
-import java.security.KeyPair;
-import java.security.KeyPairGenerator;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x509.BasicConstraints;
 import org.bouncycastle.asn1.x509.Extension;
@@ -67,15 +66,22 @@ final class PrivateCa {
         return server;
     }
 
-    private static X509Certificate issue(String subject, KeyPair own, KeyPair signer, GeneralName host) throws Exception {
+    private static X509Certificate issue(String subject, KeyPair own, KeyPair signer, GeneralName host)
+            throws Exception {
         var builder = new JcaX509v3CertificateBuilder(
-                new X500Name("CN=ca"), BigInteger.ONE, TestIssuer.in(-60), TestIssuer.in(3600), new X500Name(subject), own.getPublic());
+                new X500Name("CN=ca"),
+                BigInteger.ONE,
+                TestIssuer.in(-60),
+                TestIssuer.in(3600),
+                new X500Name(subject),
+                own.getPublic());
         builder.addExtension(Extension.basicConstraints, true, new BasicConstraints(host == null));
         if (host != null) {
             builder.addExtension(Extension.subjectAlternativeName, false, new GeneralNames(host));
         }
         return new JcaX509CertificateConverter()
-                .getCertificate(builder.build(new JcaContentSignerBuilder("SHA256withECDSA").build(signer.getPrivate())));
+                .getCertificate(
+                        builder.build(new JcaContentSignerBuilder("SHA256withECDSA").build(signer.getPrivate())));
     }
 
     private static KeyPair newKeys() throws Exception {

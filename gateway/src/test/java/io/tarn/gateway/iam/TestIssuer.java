@@ -1,5 +1,7 @@
 package io.tarn.gateway.iam;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.nimbusds.jose.JOSEException;
 import com.nimbusds.jose.JWSAlgorithm;
 import com.nimbusds.jose.JWSHeader;
@@ -24,7 +26,6 @@ import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** An OIDC issuer on loopback, which makes tokens like a Kubernetes cluster's. */
 @SuppressWarnings("JavaUtilDate") // The library's type.
@@ -47,7 +48,8 @@ final class TestIssuer implements AutoCloseable {
 
     TestIssuer(HttpServer server) {
         this.server = server;
-        url = (server instanceof HttpsServer ? "https" : "http") + "://127.0.0.1:" + server.getAddress().getPort();
+        url = (server instanceof HttpsServer ? "https" : "http") + "://127.0.0.1:"
+                + server.getAddress().getPort();
         jwksUri = url + "/openid/v1/jwks";
         server.createContext("/", exchange -> {
             requests.incrementAndGet();
@@ -78,7 +80,11 @@ final class TestIssuer implements AutoCloseable {
     }
 
     JWTClaimsSet.Builder claims() {
-        return new JWTClaimsSet.Builder().issuer(url).subject(SUBJECT).audience(List.of("other", "tarn")).expirationTime(in(86_400));
+        return new JWTClaimsSet.Builder()
+                .issuer(url)
+                .subject(SUBJECT)
+                .audience(List.of("other", "tarn"))
+                .expirationTime(in(86_400));
     }
 
     static Date in(long seconds) {
@@ -91,7 +97,9 @@ final class TestIssuer implements AutoCloseable {
 
     String sign(JWTClaimsSet.Builder claims) {
         boolean rsa = key instanceof RSAKey;
-        JWSHeader header = new JWSHeader.Builder(rsa ? JWSAlgorithm.RS256 : JWSAlgorithm.ES256).keyID(key.getKeyID()).build();
+        JWSHeader header = new JWSHeader.Builder(rsa ? JWSAlgorithm.RS256 : JWSAlgorithm.ES256)
+                .keyID(key.getKeyID())
+                .build();
         SignedJWT jwt = new SignedJWT(header, claims.build());
         try {
             jwt.sign(rsa ? new RSASSASigner(key.toRSAKey()) : new ECDSASigner(key.toECKey()));

@@ -1,5 +1,12 @@
 package io.tarn.gateway.iam;
 
+import static io.tarn.gateway.iam.Clients.allow;
+import static io.tarn.gateway.iam.Clients.outcome;
+import static io.tarn.gateway.iam.Clients.policy;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import com.google.protobuf.ByteString;
 import io.tarn.gateway.GatewayConfig;
 import io.tarn.gateway.testing.Mutations;
@@ -17,12 +24,6 @@ import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.AwsCredentials;
 import software.amazon.awssdk.services.iam.IamClient;
 import software.amazon.awssdk.services.iam.model.StatusType;
-import static io.tarn.gateway.iam.Clients.allow;
-import static io.tarn.gateway.iam.Clients.outcome;
-import static io.tarn.gateway.iam.Clients.policy;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** What a user's keys can do, and when they stop. */
 class UserRightsTest {
@@ -34,17 +35,23 @@ class UserRightsTest {
 
     @Test
     void everyChangeIsFeltByTheNextRequestOnAnotherGateway() throws Exception {
-        Clients user = root.newUser("ann").at(tarn.startAnother(new GatewayConfig(TestGateway.ANY_PORT, TestGateway.ROOT)));
+        Clients user =
+                root.newUser("ann").at(tarn.startAnother(new GatewayConfig(TestGateway.ANY_PORT, TestGateway.ROOT)));
         String reading = policy(allow("s3:ListBucket", "*"));
-        String arn = iam.createPolicy(r -> r.policyName("list").policyDocument(reading)).policy().arn();
+        String arn = iam.createPolicy(r -> r.policyName("list").policyDocument(reading))
+                .policy()
+                .arn();
         iam.createGroup(r -> r.groupName("team"));
         iam.attachGroupPolicy(r -> r.groupName("team").policyArn(arn));
-        Consumer<String> expect = outcome -> assertThat(user.lists(tarn.bucket())).isEqualTo(outcome);
+        Consumer<String> expect =
+                outcome -> assertThat(user.lists(tarn.bucket())).isEqualTo(outcome);
 
         expect.accept("AccessDenied");
         iam.addUserToGroup(r -> r.groupName("team").userName("ann"));
         expect.accept("ok");
-        iam.createPolicyVersion(r -> r.policyArn(arn).policyDocument(policy(allow("s3:GetObject", "*"))).setAsDefault(true));
+        iam.createPolicyVersion(r -> r.policyArn(arn)
+                .policyDocument(policy(allow("s3:GetObject", "*")))
+                .setAsDefault(true));
         expect.accept("AccessDenied");
         iam.setDefaultPolicyVersion(r -> r.policyArn(arn).versionId("v1"));
         expect.accept("ok");
@@ -67,7 +74,8 @@ class UserRightsTest {
         Clients second = root.newUser("second");
         assertThat(first.sts.getCallerIdentity().arn()).endsWith("/first");
         assertThat(second.sts.getCallerIdentity().arn()).endsWith("/second");
-        Clients mixed = root.as(AwsBasicCredentials.create(first.accessKey(), second.keys.resolveCredentials().secretAccessKey()));
+        Clients mixed = root.as(AwsBasicCredentials.create(
+                first.accessKey(), second.keys.resolveCredentials().secretAccessKey()));
         assertThat(outcome(mixed.sts::getCallerIdentity)).isEqualTo("SignatureDoesNotMatch");
     }
 
@@ -76,9 +84,12 @@ class UserRightsTest {
         Clients user = root.newUser("own", allow("iam:*AccessKey*", Clients.IAM + "user/${aws:username}"));
         String foreign = root.newUser("foreign").accessKey();
         assertThat(user.iam.createAccessKey().accessKey().userName()).isEqualTo("own");
-        assertThat(outcome(() -> user.iam.createAccessKey(r -> r.userName("foreign")))).isEqualTo("AccessDenied");
-        assertThat(outcome(() -> user.iam.createAccessKey(r -> r.userName("absent")))).isEqualTo("AccessDenied");
-        assertThat(outcome(() -> user.iam.deleteAccessKey(r -> r.accessKeyId(foreign)))).isEqualTo("NoSuchEntity");
+        assertThat(outcome(() -> user.iam.createAccessKey(r -> r.userName("foreign"))))
+                .isEqualTo("AccessDenied");
+        assertThat(outcome(() -> user.iam.createAccessKey(r -> r.userName("absent"))))
+                .isEqualTo("AccessDenied");
+        assertThat(outcome(() -> user.iam.deleteAccessKey(r -> r.accessKeyId(foreign))))
+                .isEqualTo("NoSuchEntity");
     }
 
     @Test
@@ -89,8 +100,10 @@ class UserRightsTest {
                 allow("iam:GetUser", Clients.IAM + "user/team/Boss").replace("Allow", "Deny"));
         admin.iam.createUser(r -> r.userName("Boss").path("/team/"));
         assertThat(outcome(() -> admin.iam.getUser(r -> r.userName("boss")))).isEqualTo("AccessDenied");
-        assertThat(outcome(() -> admin.iam.createUser(r -> r.userName("outside")))).isEqualTo("AccessDenied");
-        assertThat(outcome(() -> admin.iam.updateUser(r -> r.userName("boss").newPath("/")))).isEqualTo("AccessDenied");
+        assertThat(outcome(() -> admin.iam.createUser(r -> r.userName("outside"))))
+                .isEqualTo("AccessDenied");
+        assertThat(outcome(() -> admin.iam.updateUser(r -> r.userName("boss").newPath("/"))))
+                .isEqualTo("AccessDenied");
         admin.iam.deleteUser(r -> r.userName("boss"));
     }
 
@@ -100,7 +113,8 @@ class UserRightsTest {
                 "attacher",
                 "{'Effect':'Allow','Action':'iam:AttachUserPolicy','Resource':'*',"
                         + "'Condition':{'ArnEquals':{'iam:PolicyARN':'" + Clients.READ_ONLY + "'}}}");
-        Function<String, String> attach = arn -> outcome(() -> user.iam.attachUserPolicy(r -> r.userName("attacher").policyArn(arn)));
+        Function<String, String> attach = arn -> outcome(
+                () -> user.iam.attachUserPolicy(r -> r.userName("attacher").policyArn(arn)));
         assertThat(attach.apply("arn:aws:iam::aws:policy/AdministratorAccess")).isEqualTo("AccessDenied");
         assertThat(attach.apply(Clients.READ_ONLY)).isEqualTo("ok");
     }
@@ -137,7 +151,11 @@ class UserRightsTest {
         String form = "Action=TagUser&Version=2010-05-08&UserName=a&Tags.member.1.Key=k%C3%A9&Tags.member.1.Value=v";
         for (int i = 0; i < 500; i++) {
             String damaged = Mutations.mutate(form, random);
-            RawReply reply = tarn.raw("POST", "/").as(null).header("content-type", "application/x-www-form-urlencoded").body(damaged).send();
+            RawReply reply = tarn.raw("POST", "/")
+                    .as(null)
+                    .header("content-type", "application/x-www-form-urlencoded")
+                    .body(damaged)
+                    .send();
             assertThat(reply.status()).as(damaged).isIn(400, 403, 501);
             assertThat(reply.text()).contains("<ErrorResponse");
         }

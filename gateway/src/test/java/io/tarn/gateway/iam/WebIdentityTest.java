@@ -1,5 +1,10 @@
 package io.tarn.gateway.iam;
 
+import static io.tarn.gateway.iam.Clients.outcome;
+import static io.tarn.gateway.iam.Clients.policy;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.nimbusds.jose.JWSAlgorithm;
 import com.nimbusds.jose.JWSHeader;
 import com.nimbusds.jose.crypto.MACSigner;
@@ -25,10 +30,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import software.amazon.awssdk.auth.credentials.AnonymousCredentialsProvider;
-import static io.tarn.gateway.iam.Clients.outcome;
-import static io.tarn.gateway.iam.Clients.policy;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class WebIdentityTest {
     @RegisterExtension
@@ -49,12 +50,15 @@ class WebIdentityTest {
 
     private void register(TestIssuer started) {
         issuer = started;
-        provider = root.iam.createOpenIDConnectProvider(r -> r.url(issuer.url).clientIDList("tarn")).openIDConnectProviderArn();
+        provider = root.iam
+                .createOpenIDConnectProvider(r -> r.url(issuer.url).clientIDList("tarn"))
+                .openIDConnectProviderArn();
         String name = Providers.nameOf(issuer.url);
         role = root.newRole(
                 "pod-" + Secrets.newId(""),
-                policy("{'Effect':'Allow','Action':'sts:AssumeRoleWithWebIdentity','Principal':{'Federated':'" + provider + "'},"
-                        + "'Condition':{'StringEquals':{'" + name + ":sub':'" + TestIssuer.SUBJECT + "','" + name + ":aud':'tarn'}}}"));
+                policy("{'Effect':'Allow','Action':'sts:AssumeRoleWithWebIdentity','Principal':{'Federated':'"
+                        + provider + "'}," + "'Condition':{'StringEquals':{'" + name + ":sub':'" + TestIssuer.SUBJECT
+                        + "','" + name + ":aud':'tarn'}}}"));
     }
 
     @AfterEach
@@ -66,19 +70,23 @@ class WebIdentityTest {
     @Test
     void aServiceAccountTradesItsTokenForTheRole() throws Exception {
         issuer.key = new RSAKeyGenerator(2048).keyID("k").generate();
-        var answer = pod.sts.assumeRoleWithWebIdentity(r -> r.roleArn(role).roleSessionName("pod").webIdentityToken(issuer.token() + "\n"));
+        var answer = pod.sts.assumeRoleWithWebIdentity(
+                r -> r.roleArn(role).roleSessionName("pod").webIdentityToken(issuer.token() + "\n"));
         assertThat(answer.subjectFromWebIdentityToken()).isEqualTo(TestIssuer.SUBJECT);
         assertThat(pod.as(answer.credentials()).lists(tarn.bucket())).isEqualTo("ok");
         assertThat(tries(issuer.token())).isEqualTo("ok");
         assertThat(issuer.requests).hasValue(2);
-        root.iam.removeClientIDFromOpenIDConnectProvider(r -> r.openIDConnectProviderArn(provider).clientID("tarn"));
+        root.iam.removeClientIDFromOpenIDConnectProvider(
+                r -> r.openIDConnectProviderArn(provider).clientID("tarn"));
         assertThat(tries(issuer.token())).isEqualTo("InvalidIdentityToken");
     }
 
     @Test
     void everyClaimIsChecked() {
-        assertThat(tries(issuer.sign(issuer.claims().subject("system:serviceaccount:ml:other")))).isEqualTo("AccessDenied");
-        assertThat(tries(issuer.sign(issuer.claims().expirationTime(TestIssuer.in(-1))))).isEqualTo("ExpiredTokenException");
+        assertThat(tries(issuer.sign(issuer.claims().subject("system:serviceaccount:ml:other"))))
+                .isEqualTo("AccessDenied");
+        assertThat(tries(issuer.sign(issuer.claims().expirationTime(TestIssuer.in(-1)))))
+                .isEqualTo("ExpiredTokenException");
         assertThat(Stream.of(
                         issuer.claims().audience("other"),
                         issuer.claims().subject(null),
@@ -94,15 +102,20 @@ class WebIdentityTest {
     void onlyTheIssuersOwnSignatureCounts() throws Exception {
         String[] good = issuer.token().split("\\.", 3);
         String[] other = issuer.sign(issuer.claims().jwtID("x")).split("\\.", 3);
-        SignedJWT shared = new SignedJWT(new JWSHeader(JWSAlgorithm.HS256), issuer.claims().build());
+        SignedJWT shared =
+                new SignedJWT(new JWSHeader(JWSAlgorithm.HS256), issuer.claims().build());
         shared.sign(new MACSigner(issuer.key.toPublicJWK().toJSONString()));
-        assertThat(List.of(good[0] + "." + other[1] + "." + good[2], shared.serialize(), new PlainJWT(issuer.claims().build()).serialize()))
+        assertThat(List.of(
+                        good[0] + "." + other[1] + "." + good[2],
+                        shared.serialize(),
+                        new PlainJWT(issuer.claims().build()).serialize()))
                 .extracting(this::tries)
                 .containsOnly("InvalidIdentityToken");
         Random random = new Random(1);
         for (int i = 0; i < 300; i++) {
             String header = Mutations.mutate("{\"alg\":\"ES256\",\"kid\":\"k\",\"crit\":[\"x\"]}", random);
-            String damaged = Base64.getUrlEncoder().encodeToString(header.getBytes(UTF_8)) + "." + good[1] + "." + good[2];
+            String damaged =
+                    Base64.getUrlEncoder().encodeToString(header.getBytes(UTF_8)) + "." + good[1] + "." + good[2];
             assertThat(verifies(damaged)).as(header).isEqualTo("InvalidIdentityToken");
         }
     }
@@ -124,9 +137,17 @@ class WebIdentityTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"http://issuer.invalid", "http://127.0.0.1.invalid", "https://a@issuer.invalid", "https://issuer.invalid?q", "issuer.invalid"})
+    @ValueSource(
+            strings = {
+                "http://issuer.invalid",
+                "http://127.0.0.1.invalid",
+                "https://a@issuer.invalid",
+                "https://issuer.invalid?q",
+                "issuer.invalid"
+            })
     void anIssuerNeedsHttpsOrLoopback(String url) {
-        assertThat(outcome(() -> root.iam.createOpenIDConnectProvider(r -> r.url(url)))).isEqualTo("InvalidInput");
+        assertThat(outcome(() -> root.iam.createOpenIDConnectProvider(r -> r.url(url))))
+                .isEqualTo("InvalidInput");
     }
 
     @Test
@@ -148,7 +169,8 @@ class WebIdentityTest {
     @Test
     void theLastKeysOutliveABrokenIssuerForAWhile() {
         assertThat(verifies(issuer.token())).isEqualTo("ok");
-        issuer.fault = exchange -> TestIssuer.reply(exchange, new JWKSet(issuer.key.toPublicJWK()) + " ".repeat(300_000));
+        issuer.fault =
+                exchange -> TestIssuer.reply(exchange, new JWKSet(issuer.key.toPublicJWK()) + " ".repeat(300_000));
         pass(IssuerKeys.FRESH);
         assertThat(verifies(issuer.token())).isEqualTo("ok");
         pass(IssuerKeys.USABLE);
@@ -183,7 +205,8 @@ class WebIdentityTest {
     }
 
     private void trustThumbprint(String thumbprint) {
-        root.iam.updateOpenIDConnectProviderThumbprint(r -> r.openIDConnectProviderArn(provider).thumbprintList(thumbprint));
+        root.iam.updateOpenIDConnectProviderThumbprint(
+                r -> r.openIDConnectProviderArn(provider).thumbprintList(thumbprint));
     }
 
     private void pass(Duration time) {
@@ -191,7 +214,8 @@ class WebIdentityTest {
     }
 
     private String tries(String token) {
-        return outcome(() -> pod.sts.assumeRoleWithWebIdentity(r -> r.roleArn(role).roleSessionName("pod").webIdentityToken(token)));
+        return outcome(() -> pod.sts.assumeRoleWithWebIdentity(
+                r -> r.roleArn(role).roleSessionName("pod").webIdentityToken(token)));
     }
 
     /** By this test's own clock. */

@@ -3,12 +3,12 @@ package io.tarn.gateway.payload;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarn.gateway.testing.NoUsers;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.auth.Credentials;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.testing.Mutations;
+import io.tarn.gateway.testing.NoUsers;
 import io.tarn.gateway.testing.ParsedRequests;
 import io.tarn.gateway.testing.RawRequest;
 import io.tarn.gateway.testing.TestData;
