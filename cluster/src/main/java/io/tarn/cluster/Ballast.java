@@ -22,7 +22,6 @@ final class Ballast {
         this.held = Files.exists(file);
     }
 
-    /** True while only commands that free space should be logged. */
     boolean spaceIsLow() {
         try {
             return disk.getUsableSpace() < (held ? BYTES : 3L * BYTES);
@@ -36,8 +35,13 @@ final class Ballast {
         return held;
     }
 
+    /** Whether the room left should go to commands that free space. */
+    boolean isGivenUp() {
+        return !held && spaceIsLow();
+    }
+
     /** Drops or restores the file as needed. False if there is no room for another log entry even so. */
-    boolean makeRoom() throws IOException {
+    synchronized boolean makeRoom() throws IOException {
         boolean low = spaceIsLow();
         if (low) {
             Files.deleteIfExists(file);

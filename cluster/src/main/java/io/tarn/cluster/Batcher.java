@@ -5,43 +5,37 @@ import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.proto.Batch;
 import io.tarn.cluster.proto.Outcome;
 import io.tarn.cluster.proto.Outcomes;
-import java.io.IOException;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Group commit for the log. One batch is in flight, and the next is whatever arrived meanwhile. A batch with an unknown
- * outcome is sent again under the same number, which the state machine applies once.
+ * outcome may be sent again, to any leader: the state machine applies each number of a session once.
  */
 final class Batcher implements AutoCloseable {
-    interface Log {
-        /** If this throws an IOException the entry may still be applied; after a StoreException it will not be. */
-        byte[] append(byte[] entry) throws IOException, InterruptedException;
-    }
-
     private record Pending(ByteString command, CompletableFuture<Outcome> outcome) {}
 
     private static final Logger log = LoggerFactory.getLogger(Batcher.class);
     // A batch may pass its limit by one command; together they stay under Ratis's 4 MB an entry.
     private static final int MAX_COMMAND_BYTES = 2 << 20;
     private static final int FULL_BATCH_BYTES = 1 << 20;
-    private static final int ATTEMPTS = 3;
     // Far above the connections that one gateway holds.
     private static final int MAX_WAITING = 100_000;
 
-    private final Log destination;
+    private final Function<Batch, Outcomes> destination;
     private final BlockingQueue<Pending> queue = new LinkedBlockingQueue<>(MAX_WAITING);
     private final long session = new SecureRandom().nextLong();
     private final Thread thread;
     private volatile boolean closed;
 
-    Batcher(Log destination) {
+    Batcher(Function<Batch, Outcomes> destination) {
         this.destination = destination;
         this.thread = Thread.ofPlatform().daemon().name("log-batcher").start(this::run);
     }
@@ -85,31 +79,20 @@ final class Batcher implements AutoCloseable {
         }
     }
 
-    private void commit(long number, List<Pending> batch) throws InterruptedException {
-        Batch.Builder entry =
-                Batch.newBuilder().setSession(session).setNumber(number).setTimeMillis(System.currentTimeMillis());
+    private void commit(long number, List<Pending> batch) {
+        Batch.Builder entry = Batch.newBuilder().setSession(session).setNumber(number);
         batch.forEach(pending -> entry.addCommands(pending.command()));
-        byte[] bytes = entry.build().toByteArray();
-        for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
-            try {
-                Outcomes outcomes = View.parse(destination.append(bytes), Outcomes.parser());
-                for (int i = 0; i < batch.size(); i++) {
-                    batch.get(i).outcome().complete(outcomes.getOutcomes(i));
-                }
-                return;
-            } catch (StoreException e) {
-                if (attempt == 1) {
-                    refuse(batch, e.reason(), String.valueOf(e.getMessage()));
-                    return;
-                }
-            } catch (IOException | RuntimeException e) {
-                log.warn("Could not append to the metadata log: {}", e.toString());
+        try {
+            Outcomes outcomes = destination.apply(entry.build());
+            for (int i = 0; i < batch.size(); i++) {
+                batch.get(i).outcome().complete(outcomes.getOutcomes(i));
             }
+        } catch (StoreException e) {
+            refuse(batch, e.reason(), String.valueOf(e.getMessage()));
+        } catch (RuntimeException e) {
+            log.warn("Could not append to the metadata log", e);
+            refuse(batch, Reason.UNAVAILABLE, "The metadata log failed. The change may or may not have been made.");
         }
-        refuse(
-                batch,
-                Reason.UNAVAILABLE,
-                "The metadata log does not answer. The change may or may not have been made.");
     }
 
     private void refuseWaiting() {
@@ -134,10 +117,6 @@ final class Batcher implements AutoCloseable {
     public void close() {
         closed = true;
         thread.interrupt();
-        try {
-            thread.join();
-        } catch (InterruptedException _) {
-            Thread.currentThread().interrupt();
-        }
+        Waits.join(thread);
     }
 }

@@ -1,17 +1,20 @@
 package io.tarn.cluster;
 
-import io.tarn.cluster.StoreException.Reason;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import org.apache.ratis.server.protocol.TermIndex;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
 import org.rocksdb.Cache;
+import org.rocksdb.Checkpoint;
 import org.rocksdb.CompressionType;
 import org.rocksdb.DataBlockIndexType;
 import org.rocksdb.Filter;
@@ -39,6 +42,7 @@ final class Database implements AutoCloseable {
         }
     }
 
+    private static final byte[] APPLIED = {0, 'a'};
     // Also bounds the log that a restart replays.
     private static final long MEMTABLE_BYTES = 32L << 20;
     private static final long BLOCK_CACHE_BYTES = 128L << 20;
@@ -54,10 +58,14 @@ final class Database implements AutoCloseable {
     private final RocksDB db;
     // One party for each moment in use: closing a handle under a reader would crash the JVM.
     private final Phaser moments = new Phaser(1);
+    private final ChangeHistory history = new ChangeHistory();
+    private final boolean keepsHistory;
     private volatile Moment newest;
     private volatile boolean closed;
 
-    Database(Path dir) throws IOException {
+    /** @param keepsHistory whether there may be readers with caches */
+    Database(Path dir, boolean keepsHistory) throws IOException {
+        this.keepsHistory = keepsHistory;
         options = new Options()
                 .setCreateIfMissing(true)
                 .setWriteBufferSize(MEMTABLE_BYTES)
@@ -81,17 +89,55 @@ final class Database implements AutoCloseable {
             closeOptions();
             throw new IOException("cannot open the metadata in " + dir + ": " + e.getMessage(), e);
         }
-        newest = newMoment();
+        TermIndex position = flushedPosition();
+        newest = newMoment(position == null ? -1 : position.getIndex());
+    }
+
+    /** Checks every block of a closed database, and returns the last log entry in it. */
+    static TermIndex verify(Path dir) throws IOException {
+        try (Database copy = new Database(dir, false)) {
+            copy.db.verifyChecksum();
+            return Objects.requireNonNull(copy.flushedPosition(), "the copy is empty");
+        } catch (RocksDBException e) {
+            throw new IOException("the copy is damaged: " + e.getMessage(), e);
+        }
+    }
+
+    /** The newest moment, or null once closing. Leave it after use. */
+    @Nullable
+    Moment enter() {
+        while (!closed) {
+            Moment moment = newest;
+            if (moment.enter()) {
+                return moment;
+            }
+        }
+        return null;
+    }
+
+    /** Of the last log entry that was applied. */
+    long index() {
+        return newest.index();
+    }
+
+    boolean awaitIndex(long index, Duration time) {
+        if (index() >= index) {
+            return true;
+        }
+        synchronized (this) {
+            return Waits.until(this, () -> index() >= index, Waits.nanosAfter(time));
+        }
+    }
+
+    ChangeHistory history() {
+        return history;
     }
 
     <T extends @Nullable Object> T read(Function<View, T> reader) {
-        Moment moment;
-        do {
-            if (closed) {
-                throw new StoreException(Reason.UNAVAILABLE, "The server is stopping.");
-            }
-            moment = newest;
-        } while (!moment.enter());
+        Moment moment = enter();
+        if (moment == null) {
+            throw Waits.stopping();
+        }
         try {
             return reader.apply(moment);
         } finally {
@@ -99,7 +145,30 @@ final class Database implements AutoCloseable {
         }
     }
 
-    void write(Transaction tx) {
+    /** Applies one log entry, as one write batch that also holds its position. Only the writer's thread calls this. */
+    <T> T apply(TermIndex position, long timeMillis, Function<Transaction, T> changes) {
+        Moment previous = newest;
+        Transaction tx = new Transaction(previous, timeMillis);
+        T result = changes.apply(tx);
+        if (keepsHistory) {
+            history.add(previous.index(), position.getIndex(), tx.changedKeys());
+        }
+        tx.put(
+                APPLIED,
+                ByteBuffer.allocate(16)
+                        .putLong(position.getTerm())
+                        .putLong(position.getIndex())
+                        .array());
+        write(tx);
+        synchronized (this) {
+            newest = newMoment(position.getIndex());
+            notifyAll();
+        }
+        previous.leave();
+        return result;
+    }
+
+    private void write(Transaction tx) {
         try (WriteBatch batch = new WriteBatch()) {
             tx.copyTo(batch);
             while (!tryWrite(batch)) {
@@ -108,9 +177,6 @@ final class Database implements AutoCloseable {
         } catch (RocksDBException e) {
             throw new Failure(e);
         }
-        Moment previous = newest;
-        newest = newMoment();
-        previous.leave();
     }
 
     /** False while a flush has no room. RocksDB resumes by itself once it has. */
@@ -126,18 +192,29 @@ final class Database implements AutoCloseable {
         }
     }
 
-    /** The value that would be left after a power cut. */
-    byte @Nullable [] getFlushed(byte[] key) {
+    /** The last log entry that would be left after a power cut. */
+    @Nullable
+    TermIndex flushedPosition() {
         try (ReadOptions flushed = new ReadOptions().setReadTier(ReadTier.PERSISTED_TIER)) {
-            return db.get(flushed, key);
+            byte[] value = db.get(flushed, APPLIED);
+            return value == null ? null : TermIndex.valueOf(Key.numberAt(value, 0), Key.numberAt(value, 8));
         } catch (RocksDBException e) {
             throw new Failure(e);
         }
     }
 
-    private Moment newMoment() {
+    /** Flushes, and makes a folder of hard links to the files. Must not overlap with closing. */
+    void checkpoint(Path dir) throws IOException {
+        try (Checkpoint checkpoint = Checkpoint.create(db)) {
+            checkpoint.createCheckpoint(dir.toString());
+        } catch (RocksDBException e) {
+            throw new IOException("cannot make a checkpoint: " + e.getMessage(), e);
+        }
+    }
+
+    private Moment newMoment(long index) {
         moments.register();
-        return new Moment(db, moments::arriveAndDeregister);
+        return new Moment(db, index, moments::arriveAndDeregister);
     }
 
     /** Refuses new readers, and stops a write that is waiting for room. */

@@ -1,20 +1,28 @@
 package io.tarn.cluster;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.proto.Batch;
 import io.tarn.cluster.proto.Outcome;
 import io.tarn.cluster.proto.Outcomes;
-import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftGroupMemberId;
+import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.storage.FileInfo;
 import org.apache.ratis.statemachine.SnapshotInfo;
 import org.apache.ratis.statemachine.TransactionContext;
 import org.apache.ratis.statemachine.impl.BaseStateMachine;
@@ -31,41 +39,92 @@ import org.slf4j.LoggerFactory;
  * failure of RocksDB is thrown.
  */
 final class DbStateMachine extends BaseStateMachine {
+    /** What the member around it hears and decides. */
+    interface Listener {
+        void beforeApply();
+
+        /** Enough has been applied that a purge is worth trying. */
+        void logGrew();
+
+        /** The last entry that no follower still needs. */
+        long purgeLimit();
+
+        void elected();
+
+        /** It has applied every entry of earlier terms. */
+        void caughtUpAsLeader(long term);
+
+        void deposed();
+
+        void shutDown();
+    }
+
     private static final Logger log = LoggerFactory.getLogger(DbStateMachine.class);
-    private static final byte[] APPLIED = {0, 'a'};
+    private static final byte[] MEMBERS = {0, 'c'};
     private static final byte[] SESSIONS = {0, 's'};
     // Far longer than anyone retries a batch.
     private static final Duration SESSION_LIFE = Duration.ofDays(7);
 
     private final Database db;
     private final Rules rules;
-    private final Runnable beforeApply;
-    private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
+    private final Listener listener;
+    private final List<FileInfo> standIn;
     private final AtomicReference<@Nullable String> firstFailure = new AtomicReference<>();
     private volatile @Nullable TermIndex flushed;
+    private long purgedIndex;
+    private long appliedTerm;
+    // Starts full, so that a server which is often restarted also purges.
+    private long bytesSincePurge = RaftSettings.SEGMENT_BYTES;
 
-    DbStateMachine(Database db, Rules rules, Runnable beforeApply) {
+    /** @param anyFile a small one. Ratis tells a follower of a snapshot only if it has a file; {@link PeerRpc} drops it */
+    DbStateMachine(Database db, Rules rules, Path anyFile, Listener listener) {
         this.db = db;
         this.rules = rules;
-        this.beforeApply = beforeApply;
-        TermIndex position = flushedPosition();
+        this.listener = listener;
+        standIn = List.of(new FileInfo(anyFile.toAbsolutePath(), null));
+        purgedIndex = db.index();
+        TermIndex position = db.flushedPosition();
         flushed = position;
         if (position != null) {
             setLastAppliedTermIndex(position);
         }
     }
 
-    /** True once this member leads and has applied its whole log; false if it stopped first. */
-    CompletableFuture<Boolean> ready() {
-        return ready;
+    /** The last log entry that set the members. */
+    static byte @Nullable [] membersEntry(View view) {
+        return view.get(MEMBERS);
+    }
+
+    static boolean isMarked(View view, String fact) {
+        return view.get(markKey(fact)) != null;
+    }
+
+    private static byte[] markKey(String fact) {
+        return Key.in(0).tail(("m" + fact).getBytes(UTF_8)).bytes();
+    }
+
+    static Message message(byte[] bytes) {
+        return Message.valueOf(UnsafeByteOperations.unsafeWrap(bytes));
+    }
+
+    @Override
+    public void notifyLeaderChanged(RaftGroupMemberId self, RaftPeerId leader) {
+        if (self.getPeerId().equals(leader)) {
+            listener.elected();
+        }
     }
 
     @Override
     public void notifyLeaderReady() {
-        ready.complete(true);
+        listener.caughtUpAsLeader(appliedTerm);
     }
 
-    /** Why the log takes no more commands, if it does not. Only a restart ends that. */
+    @Override
+    public void notifyNotLeader(Collection<TransactionContext> pending) {
+        listener.deposed();
+    }
+
+    /** Why the log takes no more commands, if it does not. */
     Optional<String> failure() {
         return Optional.ofNullable(firstFailure.get());
     }
@@ -78,40 +137,55 @@ final class DbStateMachine extends BaseStateMachine {
 
     @Override
     public void close() {
-        firstFailure.compareAndSet(null, "Ratis shut it down");
-        ready.complete(false);
+        listener.shutDown();
+    }
+
+    /** Kept in the database so that a checkpoint says who the members were. */
+    @Override
+    public void notifyConfigurationChanged(long term, long index, RaftConfigurationProto members) {
+        appliedTerm = term;
+        byte[] entry = LogEntryProto.newBuilder()
+                .setTerm(term)
+                .setIndex(index)
+                .setConfigurationEntry(members)
+                .build()
+                .toByteArray();
+        applyEntry(TermIndex.valueOf(term, index), 0, tx -> {
+            tx.put(MEMBERS, entry);
+            return entry;
+        });
     }
 
     @Override
     public CompletableFuture<Message> applyTransaction(TransactionContext context) {
+        LogEntryProto entry = context.getLogEntry();
+        Batch batch = View.parse(entry.getStateMachineLogEntry().getLogData().toByteArray(), Batch.parser());
+        byte[] outcomes = applyEntry(TermIndex.valueOf(entry), batch.getTimeMillis(), tx -> applyOnce(tx, batch));
+        updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
+        // Ratis's own trigger counts entries, and ours range from bytes to megabytes.
+        bytesSincePurge += entry.getSerializedSize();
+        if (bytesSincePurge >= RaftSettings.SEGMENT_BYTES / 2) {
+            bytesSincePurge = 0;
+            listener.logGrew();
+        }
+        return CompletableFuture.completedFuture(message(outcomes));
+    }
+
+    private byte[] applyEntry(TermIndex position, long timeMillis, Function<Transaction, byte[]> changes) {
         try {
-            return applyEntry(context.getLogEntry());
+            listener.beforeApply();
+            return db.apply(position, timeMillis, changes);
         } catch (RuntimeException | Error e) {
             firstFailure.compareAndSet(null, e.toString());
             throw e;
         }
     }
 
-    private CompletableFuture<Message> applyEntry(LogEntryProto entry) {
-        beforeApply.run();
-        Batch batch = View.parse(entry.getStateMachineLogEntry().getLogData().toByteArray(), Batch.parser());
-        byte[] outcomes = db.read(view -> {
-            Transaction tx = new Transaction(view, batch.getTimeMillis());
-            byte[] result = applyOnce(tx, batch);
-            tx.put(
-                    APPLIED,
-                    ByteBuffer.allocate(16)
-                            .putLong(entry.getTerm())
-                            .putLong(entry.getIndex())
-                            .array());
-            db.write(tx);
-            return result;
-        });
-        updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
-        return CompletableFuture.completedFuture(Message.valueOf(UnsafeByteOperations.unsafeWrap(outcomes)));
-    }
-
     private byte[] applyOnce(Transaction tx, Batch batch) {
+        if (batch.getCommandsCount() == 0) {
+            batch.getMarksList().forEach(fact -> tx.put(markKey(fact), new byte[0]));
+            return new byte[0];
+        }
         byte[] session = Key.in(0)
                 .tail(Key.tailAt(SESSIONS, 1))
                 .number(batch.getSession())
@@ -162,22 +236,22 @@ final class DbStateMachine extends BaseStateMachine {
         }
     }
 
-    /** Reports how far RocksDB has flushed by itself. Ratis purges the log up to there. */
+    /** Reports how far RocksDB has flushed by itself, if followers have got that far. Ratis purges the log up to there. */
     @Override
     public long takeSnapshot() {
-        TermIndex position = flushedPosition();
+        TermIndex position = db.flushedPosition();
         flushed = position;
-        return position == null ? -1 : position.getIndex();
+        long index = position == null ? -1 : Math.min(position.getIndex(), listener.purgeLimit());
+        if (index < purgedIndex) {
+            return -1;
+        }
+        purgedIndex = index;
+        return index;
     }
 
     @Override
     public @Nullable SnapshotInfo getLatestSnapshot() {
         TermIndex position = flushed;
-        return position == null ? null : new FileListSnapshotInfo(List.of(), position.getTerm(), position.getIndex());
-    }
-
-    private @Nullable TermIndex flushedPosition() {
-        byte[] value = db.getFlushed(APPLIED);
-        return value == null ? null : TermIndex.valueOf(Key.numberAt(value, 0), Key.numberAt(value, 8));
+        return position == null ? null : new FileListSnapshotInfo(standIn, position.getTerm(), position.getIndex());
     }
 }

@@ -31,7 +31,7 @@ final class LogFolder {
     }
 
     /** Call before acting on an entry: it may be the first in a new segment. */
-    void syncIfChanged() {
+    synchronized void syncIfChanged() {
         try {
             FileTime changedAt = Files.getLastModifiedTime(dir);
             if (!changedAt.equals(syncedAt)) {

@@ -15,17 +15,24 @@ import org.rocksdb.Snapshot;
 /** A RocksDB snapshot that all readers share until the next write. The last to leave releases it. */
 final class Moment implements View {
     private final RocksDB db;
+    private final long index;
     private final Snapshot snapshot;
     private final ReadOptions options;
     private final Runnable onRelease;
     private final AtomicInteger users = new AtomicInteger(1);
     private final Map<Object, Object> memos = new ConcurrentHashMap<>();
 
-    Moment(RocksDB db, Runnable onRelease) {
+    Moment(RocksDB db, long index, Runnable onRelease) {
+        this.index = index;
         this.db = db;
         this.snapshot = db.getSnapshot();
         this.options = new ReadOptions().setSnapshot(snapshot);
         this.onRelease = onRelease;
+    }
+
+    /** Of the last log entry that it includes. */
+    long index() {
+        return index;
     }
 
     /** False if it has been released. */

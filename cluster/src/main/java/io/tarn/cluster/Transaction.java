@@ -6,6 +6,7 @@ import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
@@ -30,7 +31,7 @@ public final class Transaction implements View {
         this.timeMillis = timeMillis;
     }
 
-    /** When the entry was proposed. */
+    /** When the entry was proposed, by the leader's clock. */
     public long timeMillis() {
         return timeMillis;
     }
@@ -76,6 +77,10 @@ public final class Transaction implements View {
         while (!undo.isEmpty()) {
             undo.pop().run();
         }
+    }
+
+    List<byte[]> changedKeys() {
+        return List.copyOf(changes.keySet());
     }
 
     void copyTo(WriteBatch batch) throws RocksDBException {

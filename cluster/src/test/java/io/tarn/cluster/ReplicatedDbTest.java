@@ -15,7 +15,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -70,27 +69,6 @@ class ReplicatedDbTest {
             assertThatThrownBy(() -> submit(db, "bug")).hasMessageContaining("a bug in the rules");
             assertThat(countIn(db)).isEqualTo(400);
             assertThatThrownBy(() -> open(dir)).hasMessage("another Tarn server is using " + dir);
-        }
-    }
-
-    @Test
-    void aBatchWhoseReplyWasLostIsAppliedOnce() throws IOException {
-        AtomicInteger appends = new AtomicInteger();
-        try (Database db = new Database(dir.resolve("db"));
-                RaftGroupOfOne raft = new RaftGroupOfOne(
-                        dir.resolve("log"),
-                        RaftGroupOfOne.idIn(dir),
-                        new DbStateMachine(db, ReplicatedDbTest::count, () -> {}));
-                Batcher batcher = new Batcher(entry -> {
-                    byte[] reply = raft.append(entry);
-                    if (appends.incrementAndGet() == 1) {
-                        throw new IOException("the reply was lost");
-                    }
-                    return reply;
-                })) {
-            assertThat(batcher.submit(ByteString.EMPTY).toStringUtf8()).isEqualTo("1");
-            assertThat(batcher.submit(ByteString.EMPTY).toStringUtf8()).isEqualTo("2");
-            assertThat(appends).hasValue(3);
         }
     }
 
@@ -158,7 +136,7 @@ class ReplicatedDbTest {
     }
 
     /** Unlike Files.walk, this does not mind files that vanish under it. */
-    private static List<Path> files(Path path, String start) {
+    static List<Path> files(Path path, String start) {
         File[] children = path.toFile().listFiles();
         if (children == null) {
             return path.getFileName().toString().startsWith(start) ? List.of(path) : List.of();

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.NavigableMap;
 import java.util.Random;
 import java.util.TreeMap;
+import org.apache.ratis.server.protocol.TermIndex;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -16,16 +17,14 @@ class TransactionTest {
 
     @Test
     void readsItsOwnChangesOverTheDatabase(@TempDir Path dir) throws IOException {
-        try (Database db = new Database(dir)) {
+        try (Database db = new Database(dir, false)) {
             for (int entry = 0; entry < 200; entry++) {
-                db.read(view -> {
-                    Transaction tx = new Transaction(view, 0);
+                db.apply(TermIndex.valueOf(1, entry), 0, tx -> {
                     for (int command = 0; command < 5; command++) {
                         runCommand(tx);
                         checkScan(tx);
                     }
-                    db.write(tx);
-                    return null;
+                    return tx;
                 });
             }
         }

@@ -1,0 +1,50 @@
+package io.tarn.cluster;
+
+import com.google.protobuf.Empty;
+import io.tarn.cluster.net.Call;
+import io.tarn.cluster.net.Network;
+import io.tarn.cluster.proto.PeerReply;
+import io.tarn.cluster.proto.PeerRequest;
+import io.tarn.cluster.proto.Standing;
+
+/** What all parts of one group share within a process. */
+record Host(
+        Group group,
+        Rules rules,
+        Directory directory,
+        Call<Empty, Standing> standingCall,
+        Call<PeerRequest, PeerReply> peerCall,
+        Call<PeerRequest, PeerReply> bulkCall) {
+
+    Host(Group group, Rules rules) {
+        this(
+                group,
+                rules,
+                new Directory(group.peers()),
+                new Call<>("standing." + group.name(), Empty.parser(), Standing.parser()),
+                new Call<>("raft." + group.name(), PeerRequest.parser(), PeerReply.parser()),
+                new Call<>("checkpoint." + group.name(), PeerRequest.parser(), PeerReply.parser()));
+    }
+
+    String name() {
+        return group.name();
+    }
+
+    Network network() {
+        return group.network();
+    }
+
+    String address() {
+        return network().self();
+    }
+
+    /** No other process has a member or a reader. */
+    boolean isAlone() {
+        return group.peers().isEmpty();
+    }
+
+    /** There is no other member at all. */
+    boolean isLone() {
+        return isAlone() && group.dirs().size() == 1;
+    }
+}
