@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -91,6 +92,18 @@ class FormatTest {
                             "620000000000000001 0801120c088180808080804010021803",
                             "7000010000000000010000000000000002 0000000000000001");
         }
+    }
+
+    @Test
+    void theRowKeysAndIdsOfVersions() {
+        byte[] key = {'k', 0};
+        assertThat(Stream.of(
+                                VersionKeys.latestMarker(key),
+                                VersionKeys.noncurrentNull(key),
+                                VersionKeys.noncurrent(key, 1))
+                        .map(HEX::formatHex))
+                .containsExactly("ff6b00ff000000", "ff6b00ff000001", "ff6b00ff000002fffffffffffffffe");
+        assertThat(VersionKeys.newId(26, 255)).isEqualTo("000000000000001a000000ff");
     }
 
     private static List<String> dump(Namespace namespace, Table... tables) {

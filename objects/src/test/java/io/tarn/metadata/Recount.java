@@ -7,13 +7,16 @@ import io.tarn.cluster.Key;
 import io.tarn.cluster.View;
 import io.tarn.metadata.proto.Blob;
 import io.tarn.metadata.proto.Branch;
+import io.tarn.metadata.proto.Bucket;
 import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Container;
+import io.tarn.metadata.proto.Expired;
 import io.tarn.metadata.proto.Hold;
 import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.Point;
 import io.tarn.metadata.proto.Row;
 import io.tarn.metadata.proto.Snapshot;
+import io.tarn.metadata.proto.Totals;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -38,6 +41,25 @@ public record Recount(Namespace namespace) {
                 .setDeleteSnapshot(Command.DeleteSnapshot.newBuilder()
                         .setId(checked.getId())
                         .setTimesCited(checked.getTimesCited())));
+    }
+
+    /** The last step of a lifecycle pass that saw the bucket like this. */
+    public void expire(Bucket judged, Expired expired) {
+        namespace.keys().expire(judged, List.of(expired));
+    }
+
+    /** A restore that needs measuring, with something happening between that and its last step. */
+    public void restore(String bucket, String snapshot, String prefix, Runnable meanwhile) {
+        Command.Restore.Builder restore = Command.Restore.newBuilder()
+                .setBucket(bucket)
+                .setSnapshot(snapshot)
+                .setPrefix(prefix);
+        Snapshot from =
+                namespace.log.submit(Command.newBuilder().setRestore(restore)).getMeasureFrom();
+        restore.setMeasured(namespace.log.<Command.Measured>read(
+                view -> new RestoreEffect(view, restore, from.getCreatedMillis()).measureFrom(from.getName())));
+        meanwhile.run();
+        namespace.log.submit(Command.newBuilder().setRestore(restore));
     }
 
     public int layersOf(String bucket) {
@@ -66,6 +88,7 @@ public record Recount(Namespace namespace) {
             checkReferences(view);
             checkContainers(view);
             checkHolds(view);
+            checkTotals(view);
             return null;
         });
     }
@@ -99,6 +122,27 @@ public record Recount(Namespace namespace) {
         assertThat(stored).as("references").isEqualTo(counted);
         assertThat(Records.keysUnder(view, Table.CITED.all(), Integer.MAX_VALUE))
                 .hasSize(citations[0]);
+    }
+
+    private static void checkTotals(View view) {
+        for (Bucket bucket : Records.under(view, Table.BUCKET.all(), Bucket.parser())) {
+            assertThat(Branches.get(view, bucket.getBranch()).getTotals())
+                    .as(bucket.getName())
+                    .isEqualTo(count(view, Branches.head(bucket.getBranch())));
+        }
+        for (Snapshot snapshot : Records.under(view, Table.SNAPSHOT.all(), Snapshot.parser())) {
+            assertThat(snapshot.getTotals()).as(snapshot.getName()).isEqualTo(count(view, snapshot.getPoint()));
+        }
+    }
+
+    private static Totals count(View view, Point point) {
+        Totals totals = Totals.getDefaultInstance();
+        try (Walk rows = new Walk(view, point, Table.NOTHING, Layers.END)) {
+            while (rows.next()) {
+                totals = Rows.adjust(totals, rows.key(), null, rows.value());
+            }
+        }
+        return totals;
     }
 
     private static void checkContainers(View view) {

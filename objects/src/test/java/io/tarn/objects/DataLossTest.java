@@ -108,7 +108,7 @@ class DataLossTest extends SharedStoreTest {
     @Test // SeaweedFS 11366. ReplicatedDbTest covers the retry after a lost reply.
     void givingUpOnAnUploadThatWasCommittedDeletesNothing() {
         StagedBlob blob = tarn.stage(OLD);
-        blob.publishObject(bucket, "k", List.of(), NO_CHECKSUM, ALWAYS);
+        blob.publishObject(bucket, "k", StoredObject.getDefaultInstance(), ALWAYS);
         blob.close();
         blob.close();
         assertSurvives(bucket, "k", OLD);
@@ -188,7 +188,9 @@ class DataLossTest extends SharedStoreTest {
     void aCommitUnderAnEndedLeaseIsRefused() {
         try (StagedBlob blob = tarn.stage(OLD)) {
             tarn.names().leases().expire(Duration.ZERO);
-            refused(Reason.UNAVAILABLE, () -> blob.publishObject(bucket, "k", List.of(), NO_CHECKSUM, ALWAYS));
+            refused(
+                    Reason.UNAVAILABLE,
+                    () -> blob.publishObject(bucket, "k", StoredObject.getDefaultInstance(), ALWAYS));
         }
         refused(Reason.NO_SUCH_KEY, () -> tarn.get(bucket, "k"));
         tarn.collect();

@@ -1,7 +1,7 @@
 package io.tarn.objects;
 
+import static io.tarn.objects.ModelBucket.BY_BYTES;
 import static io.tarn.objects.TestStore.refused;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
@@ -14,18 +14,19 @@ import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.Snapshot;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.UploadName;
+import io.tarn.objects.ModelBucket.Value;
+import io.tarn.objects.ModelBucket.Version;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
@@ -38,16 +39,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Seeded random operations against a real store and against sorted maps. For more seeds: -Dtarn.seeds=100. */
 class ModelTest {
-    private static final Comparator<String> BY_BYTES =
-            Comparator.comparing(key -> key.getBytes(UTF_8), Arrays::compareUnsigned);
     private static final List<String> PIECES = List.of("a", "b", "/", "a/", "\0", "\uE000", "\uD800\uDC00");
     private static final List<String> SCHEMES = List.of("rs-4-2", "rs-6-3", "rs-1-2");
-    private static final int STEPS = 1200;
+    private static final List<String> DELIMITERS = List.of("", "/", "a/", "\0");
+    private static final int STEPS = 1400;
 
-    /** The version tells a multipart object from a plain one with the same bytes, as its ETag does. */
-    private record Value(ByteString bytes, String version, String input) {}
-
-    private final Map<String, NavigableMap<String, Value>> views = new TreeMap<>();
+    private final Map<String, ModelBucket> views = new TreeMap<>();
     private final Map<String, String> families = new HashMap<>();
     private final Map<String, Long> pins = new TreeMap<>();
     private final Map<UploadName, NavigableMap<Integer, ByteString>> uploads = new LinkedHashMap<>();
@@ -91,7 +88,7 @@ class ModelTest {
     }
 
     private void step() {
-        int dice = random.nextInt(100);
+        int dice = random.nextInt(125);
         List<Map.Entry<Integer, Runnable>> weights = List.of(
                 Map.entry(24, this::put),
                 Map.entry(11, this::delete),
@@ -107,6 +104,14 @@ class ModelTest {
                 Map.entry(10, () -> tarn.recount().runChores(1 + random.nextInt(6))),
                 Map.entry(6, this::list),
                 Map.entry(6, this::diff),
+                Map.entry(3, () -> versionsOf(pick(buckets())).configure()),
+                Map.entry(
+                        9,
+                        () -> withVersion(
+                                (steps, key, version) -> steps.deleteVersion(key, version, random.nextInt(3) == 0))),
+                Map.entry(7, () -> withVersion(ModelVersions::amend)),
+                Map.entry(2, () -> versionsOf(pick(buckets())).expire(key(0))),
+                Map.entry(4, () -> versionsOf(pick(views.keySet())).list(key(0), pick(DELIMITERS))),
                 Map.entry(4, this::readRange));
         for (var weight : weights) {
             dice -= weight.getKey();
@@ -117,20 +122,41 @@ class ModelTest {
         }
     }
 
+    private interface VersionStep {
+        void take(ModelVersions steps, String key, Version version);
+    }
+
+    private void withVersion(VersionStep step) {
+        String bucket = pick(buckets());
+        ModelBucket model = views.get(bucket);
+        if (!model.keys().isEmpty()) {
+            String key = pick(model.keys());
+            step.take(versionsOf(bucket), key, pick(model.versions(key)));
+        }
+    }
+
+    private ModelVersions versionsOf(String view) {
+        return new ModelVersions(tarn, random, view, views.get(view));
+    }
+
+    private NavigableMap<String, Value> current(String view) {
+        return views.get(view).current();
+    }
+
     private void put() {
         String bucket = pick(buckets());
-        String key = key(1);
+        String key = random.nextBoolean() ? likelyKey(bucket) : key(1);
         String input = random.nextInt(25) == 0 && !snapshots().isEmpty() ? pick(snapshots()) : "";
         Value value = new Value(content(), "", input);
         Condition condition =
                 Condition.newBuilder().setAbsent(random.nextInt(8) == 0).build();
         Runnable put = () ->
                 tarn.put(bucket, key, value.bytes(), input.isEmpty() ? List.of() : TestStore.inputs(input), condition);
-        if (condition.getAbsent() && views.get(bucket).containsKey(key)) {
+        if (condition.getAbsent() && current(bucket).containsKey(key)) {
             refused(Reason.PRECONDITION_FAILED, put);
         } else {
             put.run();
-            views.get(bucket).put(key, value);
+            versionsOf(bucket).wrote(key, value);
         }
     }
 
@@ -141,7 +167,7 @@ class ModelTest {
             refused(Reason.PROTECTED, () -> tarn.delete(view, key));
         } else {
             tarn.delete(view, key);
-            views.get(view).remove(key);
+            versionsOf(view).wrote(key, null);
         }
     }
 
@@ -150,12 +176,12 @@ class ModelTest {
         String fromKey = likelyKey(from);
         String to = random.nextBoolean() ? Names.bucketOf(from) : pick(buckets());
         String toKey = random.nextBoolean() ? fromKey : key(1);
-        Value value = views.get(from).get(fromKey);
+        Value value = current(from).get(fromKey);
         if (value == null) {
             refused(Reason.NO_SUCH_KEY, () -> tarn.copy(from, fromKey, to, toKey));
         } else {
             tarn.copy(from, fromKey, to, toKey);
-            views.get(to).put(toKey, value);
+            versionsOf(to).wrote(toKey, value);
         }
     }
 
@@ -176,7 +202,7 @@ class ModelTest {
             tarn.complete(upload, used);
             ByteString bytes = ByteString.copyFrom(
                     List.copyOf(uploads.remove(upload).values()).subList(0, used));
-            views.get(upload.getBucket()).put(upload.getKey(), new Value(bytes, upload.getId(), ""));
+            versionsOf(upload.getBucket()).wrote(upload.getKey(), new Value(bytes, upload.getId(), ""));
         } else {
             tarn.names().uploads().abort(upload);
             uploads.remove(upload);
@@ -197,8 +223,9 @@ class ModelTest {
                 return;
             }
             if (views.values().stream()
-                    .flatMap(view -> view.values().stream())
-                    .anyMatch(value -> value.input().equals(name))) {
+                    .flatMap(ModelBucket::allVersions)
+                    .anyMatch(version ->
+                            version.value() != null && version.value().input().equals(name))) {
                 refused(Reason.CONFLICT, delete);
                 tarn.names().snapshots().delete(name, true);
             } else {
@@ -221,7 +248,7 @@ class ModelTest {
     private void createBucket() {
         String name = "bucket" + ++names;
         tarn.names().buckets().create(name);
-        views.put(name, new TreeMap<>(BY_BYTES));
+        views.put(name, new ModelBucket(name));
         families.put(name, name);
     }
 
@@ -236,18 +263,18 @@ class ModelTest {
             refused(Reason.INVALID_ARGUMENT, () -> tarn.names().clones().restore(bucket, snapshot, prefix, "tester"));
             return;
         }
+        ModelBucket restored = views.get(bucket).with(views.get(snapshot), prefix);
+        if (!views.get(bucket).locksSurviveIn(restored)) {
+            refused(Reason.PROTECTED, () -> tarn.names().clones().restore(bucket, snapshot, prefix, "tester"));
+            return;
+        }
         fork(
                 bucket,
                 tarn.names()
                         .clones()
                         .restore(bucket, snapshot, prefix, "tester")
                         .getName());
-        views.get(bucket).keySet().removeIf(key -> key.startsWith(prefix));
-        views.get(snapshot).forEach((key, value) -> {
-            if (key.startsWith(prefix)) {
-                views.get(bucket).put(key, value);
-            }
-        });
+        views.put(bucket, restored);
     }
 
     private void deleteBucket() {
@@ -259,7 +286,8 @@ class ModelTest {
     }
 
     private void destroy(String bucket) {
-        views.remove(bucket).keySet().forEach(key -> tarn.delete(bucket, key));
+        versionsOf(bucket).empty();
+        views.remove(bucket);
         for (Snapshot snapshot : tarn.names().snapshots().list(bucket)) {
             refused(Reason.BUCKET_NOT_EMPTY, () -> tarn.names().buckets().delete(bucket));
             tarn.names().snapshots().delete(snapshot.getName(), true);
@@ -292,9 +320,9 @@ class ModelTest {
     private void list() {
         String view = pick(views.keySet());
         String prefix = key(0);
-        String delimiter = pick(List.of("", "/", "a/", "\0"));
+        String delimiter = pick(DELIMITERS);
         Set<String> expected = new TreeSet<>(BY_BYTES);
-        for (String key : views.get(view).keySet()) {
+        for (String key : current(view).keySet()) {
             int cut = delimiter.isEmpty() ? -1 : key.indexOf(delimiter, prefix.length());
             if (key.startsWith(prefix)) {
                 expected.add(cut < 0 ? key : key.substring(0, cut + delimiter.length()));
@@ -326,14 +354,14 @@ class ModelTest {
         String from = pick(views.keySet());
         String to = pick(views.keySet());
         String prefix = random.nextBoolean() ? "" : key(0);
+        Map<String, Value> before = current(from);
+        Map<String, Value> after = current(to);
         Set<String> keys = new TreeSet<>(BY_BYTES);
-        keys.addAll(views.get(from).keySet());
-        keys.addAll(views.get(to).keySet());
+        keys.addAll(before.keySet());
+        keys.addAll(after.keySet());
         List<String> expected = keys.stream()
-                .filter(key -> key.startsWith(prefix)
-                        && !same(views.get(from).get(key), views.get(to).get(key)))
-                .map(key ->
-                        key + views.get(from).containsKey(key) + views.get(to).containsKey(key))
+                .filter(key -> key.startsWith(prefix) && !Objects.equals(before.get(key), after.get(key)))
+                .map(key -> key + before.containsKey(key) + after.containsKey(key))
                 .toList();
         List<String> found = new ArrayList<>();
         tarn.names()
@@ -346,14 +374,10 @@ class ModelTest {
         assertThat(found).as("from %s to %s", from, to).isEqualTo(expected);
     }
 
-    private static boolean same(Value a, Value b) {
-        return a != null && a.equals(b);
-    }
-
     private void readRange() {
         String view = pick(views.keySet());
         String key = likelyKey(view);
-        Value value = views.get(view).get(key);
+        Value value = current(view).get(key);
         if (value == null) {
             refused(Reason.NO_SUCH_KEY, () -> tarn.get(view, key));
             return;
@@ -367,8 +391,9 @@ class ModelTest {
     }
 
     private void readEverything(String view) {
-        NavigableMap<String, Value> expected = views.get(view);
+        NavigableMap<String, Value> expected = current(view);
         assertThat(listAll(view, "", "")).as(view).containsExactlyElementsOf(expected.keySet());
+        versionsOf(view).readEverything();
         expected.forEach((key, value) -> assertThat(tarn.get(view, key).equals(value.bytes()))
                 .as("%s/%s", view, key)
                 .isTrue());
@@ -383,7 +408,8 @@ class ModelTest {
     }
 
     private void fork(String from, String to) {
-        assertThat(views.put(to, new TreeMap<>(views.get(from)))).isNull();
+        assertThat(views.put(to, new ModelBucket(Names.bucketOf(to)).with(views.get(from), "")))
+                .isNull();
         families.put(to, families.get(from));
     }
 
@@ -404,9 +430,9 @@ class ModelTest {
     }
 
     private String likelyKey(String view) {
-        return views.get(view).isEmpty() || random.nextInt(8) == 0
+        return current(view).isEmpty() || random.nextInt(8) == 0
                 ? key(1)
-                : pick(views.get(view).keySet());
+                : pick(current(view).keySet());
     }
 
     private ByteString content() {

@@ -6,12 +6,15 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.google.protobuf.ByteString;
 import io.tarn.cluster.StoreException;
+import io.tarn.metadata.Expiry;
+import io.tarn.metadata.LifecyclePass;
 import io.tarn.metadata.Namespace;
 import io.tarn.metadata.Recount;
 import io.tarn.metadata.proto.Checksum;
 import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.Deletion;
 import io.tarn.metadata.proto.Header;
+import io.tarn.metadata.proto.Lifecycle;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.Upload;
 import io.tarn.metadata.proto.UploadName;
@@ -19,6 +22,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -114,13 +118,28 @@ final class TestStore implements AutoCloseable {
 
     void put(String bucket, String key, ByteString content, List<Header> headers, Condition condition) {
         try (StagedBlob blob = stage(content)) {
-            blob.publishObject(bucket, key, headers, NO_CHECKSUM, condition);
+            blob.publishObject(
+                    bucket,
+                    key,
+                    StoredObject.newBuilder().addAllHeaders(headers).build(),
+                    condition);
         }
     }
 
     void copy(String fromBucket, String fromKey, String bucket, String key) {
         StoredObject source = names().keys().get(fromBucket, fromKey);
-        names().keys().copy(fromBucket, fromKey, source, bucket, key, source, ALWAYS);
+        names().keys()
+                .copy(
+                        fromBucket,
+                        fromKey,
+                        source,
+                        bucket,
+                        key,
+                        StoredObject.newBuilder()
+                                .addAllHeaders(source.getHeadersList())
+                                .setChecksum(source.getChecksum())
+                                .build(),
+                        ALWAYS);
     }
 
     void delete(String bucket, String key) {
@@ -162,6 +181,36 @@ final class TestStore implements AutoCloseable {
 
     ByteString get(String bucket, String key) {
         return drain(open(bucket, key));
+    }
+
+    ByteString get(String bucket, String key, String version) {
+        return drain(store.direct()
+                .read(
+                        bucket,
+                        key,
+                        version,
+                        found -> new ByteRange(0, found.object().getSize())));
+    }
+
+    void setLifecycle(String bucket, Lifecycle.Rule... rules) {
+        names().buckets()
+                .putSetting(
+                        bucket,
+                        Expiry.SETTING,
+                        Lifecycle.newBuilder()
+                                .addAllRules(List.of(rules))
+                                .build()
+                                .toByteString());
+    }
+
+    void runLifecycle(int daysFromNow) {
+        finish(names().lifecyclePass(Clock.offset(Clock.systemUTC(), Duration.ofDays(daysFromNow))));
+    }
+
+    static void finish(LifecyclePass pass) {
+        for (int steps = 0; pass.step(); steps++) {
+            assertThat(steps).isLessThan(1000);
+        }
     }
 
     static ByteString drain(ObjectReader reader) {
