@@ -43,17 +43,18 @@ final class CacheOptions {
         return store.withCache(dirs, sizeBytes == null ? OptionalLong.empty() : OptionalLong.of(sizeBytes));
     }
 
+    /** The endpoint of a node that has no other. */
+    InetSocketAddress addressAlone() {
+        return Converters.address(listen == null || OFF.equals(listen) ? "127.0.0.1:9001" : listen);
+    }
+
     /**
-     * Opens the cache endpoint, unless it is off.
+     * Opens the cache endpoint beside the main one.
      *
      * @param main the main endpoint, as the user wrote it
      * @return the host as the user wrote it, with the port that was bound
      */
-    @Nullable
     InetSocketAddress listen(Gateway gateway, InetSocketAddress main) throws IOException {
-        if (OFF.equals(listen)) {
-            return null;
-        }
         InetSocketAddress asked = listen == null ? main : Converters.address(listen);
         int port = listen == null
                 ? gateway.listenForCacheNearby()

@@ -1,7 +1,9 @@
 package io.tarn.cli;
 
+import io.tarn.cli.client.Units;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -48,6 +50,17 @@ final class Converters {
         boolean inHome = text.equals("~") || text.startsWith("~/");
         return Path.of(inHome ? System.getProperty("user.home") + text.substring(1) : text)
                 .toAbsolutePath();
+    }
+
+    static final class Interval implements ITypeConverter<Duration> {
+        @Override
+        public Duration convert(String text) {
+            try {
+                return Units.parseInterval(text);
+            } catch (IllegalArgumentException e) {
+                throw new TypeConversionException(e.getMessage());
+            }
+        }
     }
 
     static final class Domain implements ITypeConverter<String> {

@@ -2,6 +2,9 @@ package io.tarn.cli;
 
 import io.tarn.cluster.DurableFiles;
 import io.tarn.gateway.auth.Credentials;
+import io.tarn.objects.ObjectStore;
+import io.tarn.objects.SharedSecret;
+import io.tarn.objects.Site;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -10,7 +13,9 @@ import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -44,12 +49,40 @@ record RootKeys(Credentials credentials, String shellLine) {
                         .formatted(Terminal.shellWord(access), SECRET_VARIABLE)));
     }
 
-    /** Reads the keys of a data folder, or makes them. Only the server that has locked the folder may call this. */
-    static RootKeys inFolder(Path data) throws IOException {
-        Path file = data.resolve(FILE_NAME);
-        if (Files.notExists(file)) {
-            DurableFiles.write(file, newText().getBytes(StandardCharsets.US_ASCII));
+    /**
+     * The keys in a data folder, or else new ones. The store keeps a copy, encrypted, so that the nodes of a cluster all
+     * get the same. Each data folder gets the file.
+     */
+    static RootKeys of(ObjectStore store, Site site) throws IOException {
+        SharedSecret copy = store.sharedSecret("root keys");
+        return inFolders(site.dirs(), site.isAlone() ? copy::set : copy::getOrSet);
+    }
+
+    /** @param agree takes the text that these folders propose, and gives the one to use */
+    static RootKeys inFolders(List<Path> dirs, UnaryOperator<String> agree) throws IOException {
+        List<Path> files = dirs.stream().map(dir -> dir.resolve(FILE_NAME)).toList();
+        Path found = files.stream().filter(Files::exists).findFirst().orElse(null);
+        String own = textOf(found == null ? random() : read(found).credentials());
+        String text = agree.apply(own);
+        IOException failure = null;
+        for (Path file : files) {
+            try {
+                if (Files.notExists(file) || !text.equals(own)) {
+                    DurableFiles.createDirectories(Objects.requireNonNull(file.getParent()));
+                    DurableFiles.write(file, text.getBytes(StandardCharsets.US_ASCII));
+                }
+                found = Objects.requireNonNullElse(found, file);
+            } catch (IOException e) {
+                failure = e; // one of several disks may be dead
+            }
         }
+        if (found == null) {
+            throw Objects.requireNonNull(failure);
+        }
+        return read(found);
+    }
+
+    private static RootKeys read(Path file) throws IOException {
         List<String> lines = TextFiles.lines(file);
         String format = field(lines, Pattern.quote(HEADER), file);
         if (!format.equals(FORMAT)) {
@@ -60,13 +93,17 @@ record RootKeys(Credentials credentials, String shellLine) {
         return new RootKeys(checked(access, secret, file.toString()), ". " + Terminal.shellWord(file.toString()));
     }
 
-    private static String newText() {
+    private static Credentials random() {
+        return new Credentials("TARN" + randomHex(8), randomHex(20));
+    }
+
+    private static String textOf(Credentials keys) {
         return """
                 %s%s
-                export AWS_ACCESS_KEY_ID=TARN%s
+                export AWS_ACCESS_KEY_ID=%s
                 export AWS_SECRET_ACCESS_KEY=%s
                 unset AWS_SESSION_TOKEN
-                """.formatted(HEADER, FORMAT, randomHex(8), randomHex(20));
+                """.formatted(HEADER, FORMAT, keys.accessKey(), keys.secretKey());
     }
 
     private static String randomHex(int byteCount) {

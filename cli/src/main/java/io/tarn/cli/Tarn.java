@@ -5,6 +5,8 @@ import io.tarn.cli.cache.CacheCommand;
 import io.tarn.cli.client.AdminCommand;
 import io.tarn.cli.keys.KeyCommand;
 import io.tarn.cli.users.UserCommand;
+import io.tarn.cli.cluster.ClusterCommand;
+import io.tarn.cli.cluster.StatusCommand;
 import io.tarn.cli.versions.VersionCommands;
 import io.tarn.ec.Scheme;
 import java.io.IOException;
@@ -72,7 +74,11 @@ public final class Tarn implements AdminCommand.Program {
 
     /** With only the command that the arguments name, if they name one: picocli is slow to read each. */
     static CommandLine commands(Map<String, String> environment, String... args) {
-        List<Object> all = new ArrayList<>(List.of(new ServerCommand(environment), new StatusCommand()));
+        List<Object> all = new ArrayList<>(List.of(
+                new ServerCommand(environment),
+                new NodeCommand(environment),
+                new StatusCommand(),
+                new ClusterCommand()));
         all.addAll(VersionCommands.all());
         all.add(new CacheCommand());
         all.add(new UserCommand());

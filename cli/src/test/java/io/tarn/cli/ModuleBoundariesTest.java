@@ -13,11 +13,14 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.tarn.cluster.DurableFiles;
+import io.tarn.cluster.Freshness;
+import io.tarn.cluster.Member;
 import io.tarn.cluster.StoreException;
+import io.tarn.cluster.net.Network;
 import io.tarn.ec.KernelKind;
 import io.tarn.ec.Scheme;
 import io.tarn.ec.VectorModule;
-import io.tarn.placement.Stats;
+import io.tarn.placement.ClusterReport;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 
@@ -59,7 +62,10 @@ class ModuleBoundariesTest {
 
     @Test
     void theGatewayKnowsNamesButNotWhereBytesAre() {
-        mayUseOnly("gateway", modules("objects", "metadata").or(belongToAnyOf(StoreException.class, Stats.class)));
+        mayUseOnly(
+                "gateway",
+                modules("objects", "metadata")
+                        .or(belongToAnyOf(StoreException.class, Freshness.class, Member.class, ClusterReport.class)));
     }
 
     @Test
@@ -68,12 +74,17 @@ class ModuleBoundariesTest {
                 "cli",
                 modules("gateway", "objects")
                         .or(belongToAnyOf(Scheme.class, KernelKind.class, VectorModule.class))
-                        .or(belongToAnyOf(StoreException.class, DurableFiles.class)));
+                        .or(belongToAnyOf(StoreException.class, DurableFiles.class, Network.class)));
     }
 
     @Test
     void thereIsNoHttpBelowTheGateway() {
-        onlyIn(modules("gateway", "cli"), "io.vertx..", "io.netty..", "java.net.http..", "com.sun.net.httpserver..");
+        onlyIn(
+                modules("gateway", "cli"),
+                "io.vertx..",
+                "io.netty.handler.codec.http..",
+                "java.net.http..",
+                "com.sun.net.httpserver..");
     }
 
     @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -15,10 +16,18 @@ class RootKeysTest {
     Path folder;
 
     @Test
+    void aNodeTakesTheKeysThatItsClusterHas(@TempDir Path first, @TempDir Path second) throws IOException {
+        RootKeys agreed = RootKeys.inFolders(List.of(first), own -> own);
+        RootKeys.inFolders(List.of(second), own -> own);
+        String text = Files.readString(first.resolve("root-keys.sh"));
+        assertThat(RootKeys.inFolders(List.of(second), _ -> text).credentials()).isEqualTo(agreed.credentials());
+    }
+
+    @Test
     void eachFolderKeepsKeysOfItsOwn(@TempDir Path other) throws IOException {
-        RootKeys made = RootKeys.inFolder(folder);
-        assertThat(RootKeys.inFolder(folder)).isEqualTo(made);
-        assertThat(RootKeys.inFolder(other).credentials().secretKey())
+        RootKeys made = RootKeys.inFolders(List.of(folder), own -> own);
+        assertThat(RootKeys.inFolders(List.of(folder), own -> own)).isEqualTo(made);
+        assertThat(RootKeys.inFolders(List.of(other), own -> own).credentials().secretKey())
                 .hasSize(40)
                 .isNotEqualTo(made.credentials().secretKey());
     }
@@ -27,7 +36,8 @@ class RootKeysTest {
     void aDamagedFileIsRefusedAndLeftAlone() throws IOException {
         String text = "# Tarn root keys, format 1\nexport AWS_ACCESS_KEY_ID=a\nexport AWS_SECRET_ACCESS_KEY=\n";
         Path file = Files.writeString(folder.resolve("root-keys.sh"), text);
-        assertThatThrownBy(() -> RootKeys.inFolder(folder)).hasMessageContaining("root-keys.sh is damaged");
+        assertThatThrownBy(() -> RootKeys.inFolders(List.of(folder), own -> own))
+                .hasMessageContaining("root-keys.sh is damaged");
         assertThat(file).hasContent(text);
     }
 

@@ -46,7 +46,7 @@ final class Compactor {
     private final Placement placement;
     private final Pacer pacer;
     private final StoreConfig.Upkeep upkeep;
-    private final ByteBuffer unit;
+    private ByteBuffer unit;
     private final Map<Long, Obstacle> obstacles = new HashMap<>();
 
     Compactor(Namespace namespace, Placement placement, Pacer pacer, StoreConfig.Upkeep upkeep) {
@@ -54,7 +54,7 @@ final class Compactor {
         this.placement = placement;
         this.pacer = pacer;
         this.upkeep = upkeep;
-        this.unit = ByteBuffer.allocateDirect(placement.uploadUnitBytes());
+        this.unit = ByteBuffer.allocateDirect(0);
     }
 
     /** One pass over all containers. True if it emptied any. */
@@ -154,8 +154,10 @@ final class Compactor {
     }
 
     private void move(List<Placed> live) {
-        try (Upload upload = placement.upload(Urgency.BACKGROUND)) {
-            unit.clear();
+        try (Upload upload = placement.upload(
+                Urgency.BACKGROUND,
+                placement.chosenScheme(live.getFirst().getExtent().getContainer()))) {
+            unit = unit.capacity() == upload.unitBytes() ? unit.clear() : ByteBuffer.allocateDirect(upload.unitBytes());
             for (Placed placed : live) {
                 try {
                     copy(placed.getExtent(), upload);

@@ -1,12 +1,15 @@
 package io.tarn.objects;
 
 import io.tarn.cluster.Pacer;
+import io.tarn.metadata.LifecyclePass;
 import io.tarn.metadata.Namespace;
 import io.tarn.metadata.proto.Notice;
 import io.tarn.placement.Placement;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 /** The store's background work. Each job has its own thread, so that a long copy delays no lease or deletion. */
 final class Housekeeping implements AutoCloseable {
@@ -26,17 +29,35 @@ final class Housekeeping implements AutoCloseable {
         this.placement = placement;
         this.pacer = pacer;
         Compactor compactor = new Compactor(namespace, placement, pacer, upkeep);
+        LifecyclePass lifecycle = namespace.lifecyclePass(InstantSource.system());
         Duration scanInterval = TICK.plus(upkeep.settle().dividedBy(3));
         jobs = List.of(
                 Job.repeating("lease", TICK, () -> lease.keep(placement::abandonOpenContainers)),
                 Job.repeating("sealing", TICK, placement::sealIdle),
                 Job.repeating("audit", AUDIT_INTERVAL, placement::audit),
-                Job.repeating("schedules", TICK, namespace.schedules()::runDue),
-                Job.draining("flattening", scanInterval, this::planFlattening),
-                Job.draining("chores", TICK, this::doChore),
-                Job.draining("outbox", TICK, this::deliverNotices),
-                Job.draining("compaction", scanInterval, () -> compactor.pass(() -> open)),
+                onLeader("schedules", TICK, this::runSchedules),
+                onLeader("flattening", scanInterval, this::planFlattening),
+                onLeader("chores", TICK, this::doChore),
+                onLeader("lifecycle", TICK, () -> paced(lifecycle::step)),
+                onLeader("outbox", TICK, this::deliverNotices),
+                onLeader("compaction", scanInterval, () -> compactor.pass(() -> open && namespace.leads())),
                 Job.draining("containers", TICK, placement::maintain));
+    }
+
+    /** For work that one process does for all. Should two overlap for a moment, the log makes that harmless. */
+    private Job onLeader(String name, Duration rest, BooleanSupplier step) {
+        return Job.draining(name, rest, () -> namespace.leads() && step.getAsBoolean());
+    }
+
+    private boolean paced(BooleanSupplier step) {
+        AtomicBoolean worked = new AtomicBoolean();
+        pacer.run(() -> worked.set(step.getAsBoolean()));
+        return worked.get();
+    }
+
+    private boolean runSchedules() {
+        namespace.schedules().runDue();
+        return false;
     }
 
     void settle() {
@@ -61,10 +82,9 @@ final class Housekeeping implements AutoCloseable {
 
     private boolean doChore() {
         boolean wasFlattening = flattening;
-        AtomicBoolean worked = new AtomicBoolean();
-        pacer.run(() -> worked.set(namespace.chores().step()));
-        if (worked.get() || !wasFlattening) {
-            return worked.get();
+        boolean worked = paced(namespace.chores()::step);
+        if (worked || !wasFlattening) {
+            return worked;
         }
         // A long chain takes many flattenings, and is slow until the last. So the next does not wait for a scan.
         flattening = false;

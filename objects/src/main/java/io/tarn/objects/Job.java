@@ -1,5 +1,7 @@
 package io.tarn.objects;
 
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -13,6 +15,7 @@ import org.slf4j.LoggerFactory;
 final class Job implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(Job.class);
     private static final Duration REST_AFTER_FAILURE = Duration.ofSeconds(10);
+    private static final Duration REST_AFTER_OUTAGE = Duration.ofSeconds(1);
 
     private final BooleanSupplier step;
     private final Lock oneAtATime = new ReentrantLock(true);
@@ -49,13 +52,21 @@ final class Job implements AutoCloseable {
     }
 
     private void run(String name, Duration rest) {
+        boolean inOutage = false;
         try {
             for (Duration wait = Duration.ZERO; !closed.await(wait.toNanos(), TimeUnit.NANOSECONDS); ) {
                 try {
                     wait = step() ? Duration.ZERO : rest;
+                    inOutage = false;
                 } catch (RuntimeException e) {
-                    log.warn("Background work ({}) failed and will be tried again", name, e);
-                    wait = REST_AFTER_FAILURE;
+                    boolean outage = e instanceof StoreException refusal && refusal.reason() == Reason.UNAVAILABLE;
+                    if (!outage) {
+                        log.warn("Background work ({}) failed and will be tried again", name, e);
+                    } else if (!inOutage && closed.getCount() > 0) {
+                        log.warn("Background work ({}) waits: {}", name, e.getMessage());
+                    }
+                    inOutage = outage;
+                    wait = outage ? REST_AFTER_OUTAGE : REST_AFTER_FAILURE;
                 }
             }
         } catch (InterruptedException _) {

@@ -1,5 +1,6 @@
 package io.tarn.objects;
 
+import io.tarn.cache.PeerDirectory;
 import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
@@ -7,16 +8,13 @@ import io.tarn.metadata.Located;
 import io.tarn.metadata.Namespace;
 import io.tarn.objects.crypto.Keyring;
 import io.tarn.placement.Placement;
-import io.tarn.placement.PlacementConfig;
 import io.tarn.placement.Stats;
 import io.tarn.placement.Urgency;
 import java.io.File;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -25,91 +23,68 @@ public final class ObjectStore implements AutoCloseable {
     // Under the 60 seconds after which AWS's clients give up on a silent server.
     private static final Duration MEMORY_PATIENCE = Duration.ofSeconds(25);
 
-    private final Namespace namespace;
-    private final Placement placement;
-    private final Pacer pacer;
+    private final Managers managers;
+    private final UUID id;
+    private final ClusterControl cluster;
     private final @Nullable StoreCache cache;
     private final ReadPath direct;
-    private final Keyring keyring;
     private final Staging staging;
     private final Housekeeping housekeeping;
 
-    private ObjectStore(
-            StoreConfig config,
-            Namespace namespace,
-            Placement placement,
-            WriterLease lease,
-            Pacer pacer,
-            SharedDisk disk,
-            Keyring keyring) {
-        this.keyring = keyring;
-        this.namespace = namespace;
-        this.placement = placement;
-        this.pacer = pacer;
+    private ObjectStore(StoreConfig config, Managers managers) {
+        this.managers = managers;
+        Namespace namespace = managers.namespace();
+        Placement placement = managers.placement();
+        Pacer pacer = managers.pacer();
+        id = namespace.storeId();
+        cluster = new ClusterControl(namespace, placement.admin());
         MemoryBudget memory = new MemoryBudget(config.memoryBytes(), MEMORY_PATIENCE);
         BackEnd backEnd = new BackEnd(namespace, placement);
-        this.cache = config.cache() == null ? null : new StoreCache(config.cache(), disk, backEnd);
+        namespace.db().serveOnLeader(PeerDirectory.ANNOUNCE, new PeerDirectory()::announce);
+        File data = config.site().dirs().getFirst().toFile();
+        SharedDisk disk = new SharedDisk(data, config.placement().reserveBytes(data.getTotalSpace()));
+        cache = config.cache() == null ? null : new StoreCache(config.cache(), disk, backEnd);
         TarIndexes indexes = new TarIndexes(backEnd, memory, pacer, cache == null ? null : cache.tier);
-        this.direct = new ReadPath(backEnd, memory, pacer, indexes, keyring);
-        this.staging = new Staging(backEnd, memory, pacer, _ -> placement.upload(Urgency.CLIENT));
-        this.housekeeping = new Housekeeping(namespace, placement, lease, pacer, config.upkeep());
+        direct = new ReadPath(backEnd, memory, pacer, indexes, managers.keyring());
+        staging = new Staging(
+                backEnd,
+                memory,
+                pacer,
+                bucket -> placement.upload(Urgency.CLIENT, bucket.isEmpty() ? null : cluster.schemeOf(bucket)));
+        housekeeping = new Housekeeping(namespace, placement, managers.lease(), pacer, config.upkeep());
     }
 
-    /** Opens or makes a store. The message of an IOException is one line for the user. */
+    /** Opens or makes a store, or joins one. The message of an IOException is one line for the user. */
     public static ObjectStore open(StoreConfig config) throws IOException {
-        // The two managers start side by side.
-        CompletableFuture<Namespace> namespace =
-                CompletableFuture.supplyAsync(() -> openNamespace(config), task -> new Thread(task).start());
-        WriterLease lease = new WriterLease(namespace::join);
-        Pacer pacer = new Pacer();
-        StoreConfig.Upkeep upkeep = config.upkeep();
-        PlacementConfig layout = new PlacementConfig(
-                config.metadataDir("containers"),
-                config.nodeDirs(),
-                config.scheme(),
-                config.kernel(),
-                upkeep.containerBytes(),
-                upkeep.settle(),
-                upkeep.grace());
-        Placement placement = null;
+        Managers managers = Managers.open(config);
         try {
-            placement = Placement.open(layout, () -> namespace.join().storeId(), lease, pacer);
-            File data = config.dir().toFile();
-            SharedDisk disk = new SharedDisk(data, layout.reserveBytes(data.getTotalSpace()));
-            Keyring keyring = Keyring.open(namespace.join(), config.masterKeys());
-            return new ObjectStore(config, namespace.join(), placement, lease, pacer, disk, keyring);
-        } catch (IOException | RuntimeException e) {
-            if (placement != null) {
-                placement.close();
-            }
-            namespace.thenAccept(Namespace::close).exceptionally(_ -> null).join();
-            Throwable cause = e instanceof CompletionException ? e.getCause() : e;
-            if (cause instanceof UncheckedIOException failure) {
-                throw failure.getCause();
-            }
-            if (cause instanceof IllegalStateException || cause instanceof StoreException) {
-                throw new IOException(cause.getMessage(), cause);
-            }
-            throw e;
+            return new ObjectStore(config, managers);
+        } catch (StoreException e) {
+            managers.close();
+            throw new IOException(e.getMessage(), e);
         }
     }
 
-    private static Namespace openNamespace(StoreConfig config) {
-        try {
-            return Namespace.open(config.metadataDir("namespace"));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+    public UUID id() {
+        return id;
+    }
+
+    public ClusterControl cluster() {
+        return cluster;
+    }
+
+    public SharedSecret sharedSecret(String name) {
+        return new SharedSecret(namespace().documents(), keyring(), name);
     }
 
     /** For all that moves no bytes. Fetch it for each request: that is how background work knows to yield. */
     public Namespace namespace() {
-        pacer.noteClient();
-        return namespace;
+        managers.pacer().noteClient();
+        return managers.namespace();
     }
 
     public Keyring keyring() {
-        return keyring;
+        return managers.keyring();
     }
 
     public Staging staging() {
@@ -153,11 +128,11 @@ public final class ObjectStore implements AutoCloseable {
 
     /** Why writes fail until a restart, if they do. */
     public Optional<String> failure() {
-        return namespace.failure().or(placement::failure);
+        return managers.namespace().failure().or(managers.placement()::failure);
     }
 
     public Stats stats() {
-        return placement.stats();
+        return managers.placement().stats();
     }
 
     @Override
@@ -166,8 +141,7 @@ public final class ObjectStore implements AutoCloseable {
             cache.close();
         }
         housekeeping.close();
-        placement.close();
-        namespace.close();
+        managers.close();
         staging.close();
     }
 }

@@ -10,7 +10,6 @@ import io.tarn.objects.crypto.Frames;
 import io.tarn.objects.crypto.Sealer;
 import io.tarn.objects.digest.Md5;
 import io.tarn.objects.digest.Md5Lanes;
-import io.tarn.placement.Placement;
 import io.tarn.placement.Upload;
 import java.nio.ByteBuffer;
 import java.util.function.Function;
@@ -30,7 +29,6 @@ public final class Staging {
     }
 
     private final Namespace namespace;
-    private final Placement placement;
     private final MemoryBudget memory;
     private final Pacer pacer;
     private final Function<String, Upload> uploadToBucket;
@@ -38,7 +36,6 @@ public final class Staging {
 
     Staging(BackEnd backEnd, MemoryBudget memory, Pacer pacer, Function<String, Upload> uploadToBucket) {
         this.namespace = backEnd.namespace();
-        this.placement = backEnd.placement();
         this.memory = memory;
         this.pacer = pacer;
         this.uploadToBucket = uploadToBucket;
@@ -58,7 +55,7 @@ public final class Staging {
         Frames frames = target.key() == null ? null : target.key().newFrames(target.partNumber());
         long mostStored = frames == null ? mostBytes : Frames.storedBytes(mostBytes);
         Upload upload = uploadToBucket.apply(target.bucket());
-        int unitBytes = placement.uploadUnitBytes();
+        int unitBytes = upload.unitBytes();
         try (Chunk chunk = memory.forUpload((int) Math.min(mostStored, unitBytes));
                 Md5 md5 = md5Lanes.open(mostBytes)) {
             Intake intake = new Intake(source, md5, leastBytes, mostBytes);

@@ -4,28 +4,29 @@ import io.tarn.cache.CacheConfig;
 import io.tarn.ec.KernelKind;
 import io.tarn.ec.Scheme;
 import io.tarn.objects.crypto.MasterKeys;
-import java.nio.file.Files;
+import io.tarn.placement.HealingConfig;
+import io.tarn.placement.PlacementConfig;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a store is laid out.
+ * How this process runs its part of a store.
  *
- * @param dir holds {@code metadata} and {@code nodes}
+ * @param scheme null to follow the cluster's size
  * @param memoryBytes the budget for objects' bytes on their way in and out
  */
 public record StoreConfig(
-        Path dir,
-        Scheme scheme,
+        Site site,
+        MasterKeys masterKeys,
+        @Nullable Scheme scheme,
         KernelKind kernel,
         long memoryBytes,
         Upkeep upkeep,
-        @Nullable CacheConfig cache,
-        MasterKeys masterKeys) {
+        Duration rebuildAfter,
+        @Nullable CacheConfig cache) {
     /**
      * When space is tidied.
      *
@@ -38,50 +39,58 @@ public record StoreConfig(
                 new Upkeep(256L << 20, Duration.ofSeconds(30), Duration.ofSeconds(30), 0.2);
     }
 
-    private static final int FEWEST_NODES = 6;
+    public static final Duration DEFAULT_REBUILD_AFTER = HealingConfig.DEFAULT.rebuildAfter();
 
+    /** A whole store in one folder. */
     public static StoreConfig in(Path dir) {
-        return new StoreConfig(
-                dir, new Scheme(4, 2), KernelKind.VECTOR, 320L << 20, Upkeep.DEFAULT, null, MasterKeys.in(dir));
+        return at(Site.alone(List.of(dir)), MasterKeys.in(dir));
     }
 
-    public StoreConfig with(Scheme scheme, KernelKind kernel) {
-        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, cache, masterKeys);
+    public static StoreConfig at(Site site, MasterKeys masterKeys) {
+        return new StoreConfig(
+                site, masterKeys, null, KernelKind.VECTOR, 320L << 20, Upkeep.DEFAULT, DEFAULT_REBUILD_AFTER, null);
+    }
+
+    public StoreConfig with(@Nullable Scheme scheme, KernelKind kernel) {
+        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, cache);
     }
 
     public StoreConfig with(Upkeep upkeep) {
-        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, cache, masterKeys);
+        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, cache);
     }
 
     public StoreConfig with(MasterKeys masterKeys) {
-        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, cache, masterKeys);
+        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, cache);
+    }
+
+    public StoreConfig rebuildingAfter(Duration delay) {
+        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, delay, cache);
     }
 
     /**
      * Gives the store a cache.
      *
-     * @param dirs if empty, {@code cache} in the store's folder
+     * @param dirs if empty, {@code cache} in the first data folder
      * @param sizeBytes if empty, a tenth of the free space
      */
     public StoreConfig withCache(List<Path> dirs, OptionalLong sizeBytes) {
-        CacheConfig tier = new CacheConfig(dirs.isEmpty() ? List.of(dir.resolve("cache")) : dirs, sizeBytes);
-        return new StoreConfig(dir, scheme, kernel, memoryBytes, upkeep, tier, masterKeys);
+        Path usual = site.dirs().getFirst().resolve("cache");
+        CacheConfig tier = new CacheConfig(dirs.isEmpty() ? List.of(usual) : dirs, sizeBytes);
+        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, tier);
     }
 
-    Path metadataDir(String manager) {
-        return dir.resolve("metadata").resolve(manager);
-    }
-
-    /** Enough for the scheme, and all that a wider scheme made before: they still hold shards. */
-    List<Path> nodeDirs() {
-        int count = Scheme.MAX_DATA + Scheme.MAX_PARITY;
-        while (count > Math.max(FEWEST_NODES, scheme.shards()) && !Files.exists(nodeDir(count))) {
-            count--;
-        }
-        return IntStream.rangeClosed(1, count).mapToObj(this::nodeDir).toList();
-    }
-
-    private Path nodeDir(int number) {
-        return dir.resolve("nodes").resolve(Integer.toString(number));
+    PlacementConfig placement() {
+        HealingConfig usual = HealingConfig.DEFAULT;
+        return new PlacementConfig(
+                site.manager(Site.Part.CONTAINERS, scheme),
+                site.disks(scheme),
+                site.rack(),
+                site.deviceClass(),
+                scheme,
+                kernel,
+                upkeep.containerBytes(),
+                upkeep.settle(),
+                upkeep.grace(),
+                new HealingConfig(usual.heartbeat(), rebuildAfter, usual.scrubEvery()));
     }
 }

@@ -7,16 +7,18 @@ import java.util.function.Supplier;
 
 /** This process's right to commit to the containers that it opens. Taking it fences the process that ran before. */
 final class WriterLease implements ContainerLease {
-    private static final String WRITER = "server";
     private static final Duration RENEWAL = Duration.ofSeconds(15);
     private static final Duration EXPIRY = RENEWAL.multipliedBy(4);
 
     private final Supplier<Namespace> namespace;
+    private final String writer;
     private long lease;
     private long renewedNanos;
+    private int renewalsAsLeader;
 
-    WriterLease(Supplier<Namespace> namespace) {
+    WriterLease(Supplier<Namespace> namespace, String writer) {
         this.namespace = namespace;
+        this.writer = writer;
     }
 
     @Override
@@ -38,6 +40,14 @@ final class WriterLease implements ContainerLease {
         } else if (System.nanoTime() - renewedNanos > RENEWAL.toNanos()) {
             namespace.get().leases().renew(held);
             renewedNanos = System.nanoTime();
+            expireOthers();
+        }
+    }
+
+    /** Nobody could renew while there was no leader, so a new one first gives them time to. */
+    private void expireOthers() {
+        renewalsAsLeader = namespace.get().leads() ? renewalsAsLeader + 1 : 0;
+        if (renewalsAsLeader > 1) {
             namespace.get().leases().expire(EXPIRY);
         }
     }
@@ -48,7 +58,7 @@ final class WriterLease implements ContainerLease {
 
     private synchronized long current() {
         if (lease == 0) {
-            lease = namespace.get().leases().take(WRITER);
+            lease = namespace.get().leases().take(writer);
         }
         return lease;
     }

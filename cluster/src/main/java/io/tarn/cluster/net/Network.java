@@ -1,9 +1,11 @@
 package io.tarn.cluster.net;
 
+import com.google.protobuf.Empty;
 import com.google.protobuf.MessageLite;
 import io.tarn.cluster.StoreException;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
@@ -47,6 +49,24 @@ public interface Network extends AutoCloseable {
             return send(address, call, request, timeout).join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof StoreException refusal ? refusal : e;
+        }
+    }
+
+    /** Throws if most of the peers have another secret. With fewer, it may be they who are wrong. */
+    default void checkSecret(List<String> peers) throws IOException {
+        // Nobody serves it: only the handshake matters.
+        Call<Empty, Empty> probe = new Call<>("probe", Empty.parser(), Empty.parser());
+        List<CompletableFuture<String>> answers = peers.stream()
+                .map(peer -> send(peer, probe, Empty.getDefaultInstance(), Duration.ofSeconds(3))
+                        .handle((_, failure) -> String.valueOf(failure).contains(WRONG_SECRET) ? peer : ""))
+                .toList();
+        List<String> strangers = answers.stream()
+                .map(CompletableFuture::join)
+                .filter(peer -> !peer.isEmpty())
+                .toList();
+        if (2 * strangers.size() > peers.size()) {
+            throw new IOException(
+                    "TARN_CLUSTER_SECRET is not the one that " + String.join(" and ", strangers) + " use");
         }
     }
 

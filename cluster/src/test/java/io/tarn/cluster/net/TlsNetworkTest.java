@@ -97,6 +97,8 @@ class TlsNetworkTest {
         Network a = start(SECRET);
         Network b = start(SECRET + "!");
         assertThatThrownBy(() -> a.call(b.self(), ECHO, HELLO, PATIENT)).hasMessageContaining("TARN_CLUSTER_SECRET");
+        a.checkSecret(List.of(a.self(), b.self()));
+        assertThatThrownBy(() -> a.checkSecret(List.of(b.self()))).hasMessageContaining(b.self());
         assertThat(served).hasValue(0);
     }
 

@@ -1,0 +1,154 @@
+package io.tarn.cli;
+
+import io.tarn.ec.KernelKind;
+import io.tarn.ec.Scheme;
+import io.tarn.ec.VectorModule;
+import io.tarn.gateway.Gateway;
+import io.tarn.gateway.GatewayConfig;
+import io.tarn.objects.ObjectStore;
+import io.tarn.objects.Site;
+import io.tarn.objects.StoreConfig;
+import io.tarn.objects.crypto.MasterKeys;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** The flags and the life of a process that holds a part of a store, or all of it. */
+abstract class ServingCommand implements Callable<Integer> {
+    final Map<String, String> environment;
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    @Option(
+            names = "--data",
+            paramLabel = "DIR",
+            description = "Where everything is kept. Repeat it for each disk. Default: ./tarn-data")
+    private List<Path> data = List.of();
+
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            description = "The S3 endpoint. Port 0 takes a free one. Default: 127.0.0.1:9000")
+    private InetSocketAddress listen = Converters.address("127.0.0.1:9000");
+
+    @Option(
+            names = "--scheme",
+            paramLabel = "rs-K-M",
+            description = "K data and M parity shards, up to rs-16-4. Default: by the number of hosts or disks")
+    private @Nullable Scheme scheme;
+
+    @Option(names = "--kernel", paramLabel = "NAME", description = "Parity arithmetic: vector (default) or jerasure.")
+    private KernelKind kernel = KernelKind.VECTOR;
+
+    @Option(
+            names = "--rebuild-after",
+            paramLabel = "INTERVAL",
+            converter = Converters.Interval.class,
+            description = "How long a disk or host may be away before it is rebuilt elsewhere. Default: 10m")
+    private Duration rebuildAfter = StoreConfig.DEFAULT_REBUILD_AFTER;
+
+    @Option(names = "--tls-cert", paramLabel = "FILE", description = "Serve HTTPS with this PEM certificate chain.")
+    private @Nullable Path tlsCertificate;
+
+    @Option(names = "--tls-key", paramLabel = "FILE", description = "The certificate's unencrypted PEM key.")
+    private @Nullable Path tlsKey;
+
+    @Option(
+            names = "--domain",
+            paramLabel = "NAME",
+            converter = Converters.Domain.class,
+            description = "Serve buckets as BUCKET.NAME too. May be repeated.")
+    private List<String> domains = List.of();
+
+    @Option(
+            names = "--master-key-file",
+            paramLabel = "FILE",
+            description =
+                    "Holds the key that protects all other keys. Default: for a server, master.key in the data folder; in a cluster, derived from its secret")
+    private @Nullable Path masterKeyFile;
+
+    @Mixin
+    private CacheOptions cache = new CacheOptions();
+
+    @Option(names = Settings.CONFIG_FLAG, paramLabel = "FILE", description = "Read settings from this file.")
+    @Nullable
+    Path configFile;
+
+    ServingCommand(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    final List<Path> dataFolders() {
+        return data.isEmpty() ? List.of(Converters.path("tarn-data")) : data;
+    }
+
+    /** Runs until a signal asks it to stop. */
+    final void serve(Site site, @Nullable String clusterSecret, boolean withGateway, boolean withCache)
+            throws IOException, InterruptedException {
+        StoreConfig plain = StoreConfig.at(site, new MasterKeys(masterKeyFile, clusterSecret, site.dirs()))
+                .with(scheme, kernel)
+                .rebuildingAfter(rebuildAfter);
+        StoreConfig config = withCache ? cache.addTo(plain) : plain;
+        GatewayConfig.Tls tls = tls();
+        Optional<RootKeys> givenKeys = RootKeys.fromEnvironment(environment);
+        boolean cached = config.cache() != null;
+        InetSocketAddress first = withGateway ? listen : cache.addressAlone();
+        InetSocketAddress address = new InetSocketAddress(first.getHostString(), first.getPort());
+
+        VectorModule.load(); // MD5 uses it too, whichever kernel is chosen
+        // Until the store is open a signal just ends the process, which may be waiting for others.
+        ObjectStore store = ObjectStore.open(config);
+        try (Shutdown shutdown = new Shutdown();
+                store) {
+            if (!withGateway && !cached) {
+                announce(Banner.withoutEndpoint(site), shutdown);
+                return;
+            }
+            RootKeys keys = givenKeys.isPresent() ? givenKeys.get() : RootKeys.of(store, site);
+            GatewayConfig gatewayConfig =
+                    new GatewayConfig(address, keys.credentials(), tls, domains, GatewayConfig.DEFAULT_STALL_TIMEOUT);
+            try (Gateway gateway =
+                    withGateway ? Gateway.start(gatewayConfig, store) : Gateway.startForCache(gatewayConfig, store)) {
+                InetSocketAddress endpoint = InetSocketAddress.createUnresolved(first.getHostString(), gateway.port());
+                String cacheLine = cached
+                        ? Banner.cacheLine(
+                                withGateway ? cache.listen(gateway, listen) : endpoint,
+                                gatewayConfig,
+                                store.cache().totals().sizeBytes())
+                        : "";
+                Scheme used = scheme != null ? scheme : store.cluster().defaultScheme();
+                announce(Banner.text(endpoint, site, used, gatewayConfig, keys, cacheLine), shutdown);
+            }
+        }
+    }
+
+    private void announce(String banner, Shutdown shutdown) throws InterruptedException {
+        PrintWriter out = Objects.requireNonNull(spec).commandLine().getOut();
+        out.print(banner);
+        out.flush();
+        shutdown.awaitSignal();
+    }
+
+    private GatewayConfig.@Nullable Tls tls() {
+        if (tlsCertificate != null && tlsKey != null) {
+            return new GatewayConfig.Tls(tlsCertificate, tlsKey);
+        }
+        if (tlsCertificate != null || tlsKey != null) {
+            throw new IllegalArgumentException("set both --tls-cert and --tls-key, or neither");
+        }
+        return null;
+    }
+}
