@@ -8,6 +8,7 @@ import io.tarn.cluster.StoreException;
 import io.tarn.cluster.net.Network;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -20,12 +21,17 @@ public final class CacheGroup implements AutoCloseable {
     /** Where bytes come from, nearest first. */
     public enum Source {
         HIT,
-        /** From the node that owns them, which fetches them if need be. */
+        /** The cache of another node. Before a read, that is only where they belong. */
         PEER,
         MISS;
 
         public Source and(Source other) {
             return compareTo(other) >= 0 ? this : other;
+        }
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
         }
     }
 
@@ -78,12 +84,13 @@ public final class CacheGroup implements AutoCloseable {
         if (owner == null || tier.contains(blob, offset, into.remaining())) {
             return tier.read(blob, offset, into, origin) ? Source.HIT : Source.MISS;
         }
+        Source source = Source.PEER;
         for (long position = offset; into.hasRemaining(); ) {
             int length = Math.min(into.remaining(), ChunkFormat.CHUNK_BYTES);
             try {
-                ask(owner, about(blob).setRead(range(position, length)), READ_TIMEOUT)
-                        .getData()
-                        .copyTo(into);
+                BlobReply reply = ask(owner, about(blob).setRead(range(position, length)), READ_TIMEOUT);
+                reply.getData().copyTo(into);
+                source = reply.getHit() ? source : Source.MISS;
             } catch (StoreException e) {
                 if (e.reason() == StoreException.Reason.UNAVAILABLE) owners.avoid(owner);
                 origin.read(position, into);
@@ -91,7 +98,7 @@ public final class CacheGroup implements AutoCloseable {
             }
             position += length;
         }
-        return Source.PEER;
+        return source;
     }
 
     /** As {@link CacheTier#prefetch}. */

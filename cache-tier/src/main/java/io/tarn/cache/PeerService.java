@@ -46,7 +46,7 @@ final class PeerService implements AutoCloseable {
         switch (request.getActionCase()) {
             case READ ->
                 reply.setData(buffers.lend((int) request.getRead().getLength(), buffer -> {
-                    tier.read(blob, request.getRead().getOffset(), buffer, origin);
+                    reply.setHit(tier.read(blob, request.getRead().getOffset(), buffer, origin));
                     return ByteString.copyFrom(buffer.flip());
                 }));
             case PREFETCH -> {

@@ -66,7 +66,7 @@ class CacheGroupTest {
 
     @Test
     void aDatasetLeavesTheOriginOnceAndIsStoredOnce() {
-        assertThat(readAll(nodes.get(0))).containsOnly(Source.MISS, Source.PEER);
+        assertThat(readAll(nodes.get(0))).containsOnly(Source.MISS);
         assertThat(readAll(nodes.get(1))).containsOnly(Source.HIT, Source.PEER);
         assertThat(readAll(nodes.get(2))).containsOnly(Source.HIT, Source.PEER);
         assertThat(backend.reads).hasValue(CHUNKS);

@@ -2,6 +2,7 @@ package io.tarn.objects;
 
 import static io.tarn.objects.Content.CHUNK_BYTES;
 
+import io.tarn.cache.CacheGroup.Source;
 import io.tarn.objects.tar.TarHeader;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -56,7 +57,7 @@ final class BatchLayout {
             }
             bytes += step;
             Content content = content();
-            if (content != null && !content.isHit()) {
+            if (content != null && content.source() != Source.HIT) {
                 coldReads++;
             }
         }

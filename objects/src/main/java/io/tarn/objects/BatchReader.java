@@ -1,10 +1,12 @@
 package io.tarn.objects;
 
+import io.tarn.cache.CacheGroup.Source;
 import io.tarn.cluster.Pacer;
 import io.tarn.objects.BatchLayout.Sample;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -56,6 +58,16 @@ public final class BatchReader implements AutoCloseable {
                 .sum();
     }
 
+    /** As {@link ObjectReader#cacheSource}, for all samples. */
+    public String cacheSource() {
+        return samples.stream()
+                .map(Sample::content)
+                .filter(Objects::nonNull)
+                .map(Content::source)
+                .reduce(Source.HIT, Source::and)
+                .toString();
+    }
+
     /** As {@link ObjectReader#isCacheHit}, for all samples. */
     public boolean isCacheHit() {
         return count(samples, true) + missing() == samples.size();
@@ -63,7 +75,7 @@ public final class BatchReader implements AutoCloseable {
 
     static int count(List<Sample> samples, boolean hits) {
         return count(
-                samples, sample -> sample.content() != null && sample.content().isHit() == hits);
+                samples, sample -> sample.content() != null && (sample.content().source() != Source.MISS) == hits);
     }
 
     private static int count(List<Sample> samples, Predicate<Sample> test) {

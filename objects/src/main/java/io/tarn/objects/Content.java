@@ -1,6 +1,7 @@
 package io.tarn.objects;
 
-import io.tarn.cache.CacheTier;
+import io.tarn.cache.CacheGroup;
+import io.tarn.cache.CacheGroup.Source;
 import io.tarn.cache.Origin;
 import io.tarn.metadata.Located;
 import io.tarn.metadata.Located.Piece;
@@ -27,8 +28,8 @@ final class Content {
     private final Origin[] origins;
     private final @Nullable DataKey key;
     private final BlobShape shape;
-    private final @Nullable CacheTier cache;
-    private volatile boolean hit;
+    private final @Nullable CacheGroup cache;
+    private volatile Source source;
 
     /**
      * @param key the object's, if it is encrypted
@@ -39,7 +40,7 @@ final class Content {
             @Nullable DataKey key,
             ByteRange range,
             BackEnd backEnd,
-            @Nullable CacheTier cache,
+            @Nullable CacheGroup cache,
             Set<Long> containers) {
         this.key = key;
         this.shape = BlobShape.of(found.object());
@@ -47,9 +48,9 @@ final class Content {
         this.pieces = found.pieces(range.offset(), range.length());
         this.origins = new Origin[pieces.size()];
         this.cache = cache;
-        this.hit = cache != null && isIn(cache);
+        this.source = cache == null ? Source.MISS : sourceIn(cache);
         for (int i = 0; i < origins.length; i++) {
-            if (hit && range.length() <= CHUNK_BYTES) {
+            if (source == Source.HIT && range.length() <= CHUNK_BYTES) {
                 origins[i] = backEnd.whereverIs(pieces.get(i).blob());
             } else {
                 List<Extent> extents = found.extents(pieces.get(i));
@@ -59,14 +60,16 @@ final class Content {
         }
     }
 
-    private boolean isIn(CacheTier tier) {
+    private Source sourceIn(CacheGroup group) {
+        Source farthest = Source.HIT;
         for (Piece piece : pieces) {
             ByteRange span = shape.span(piece, range.offset(), range.end());
-            if (!tier.contains(shape.blob(piece), span.offset(), span.length())) {
-                return false;
+            farthest = farthest.and(group.sourceOf(shape.blob(piece), span.offset(), span.length()));
+            if (farthest == Source.MISS) {
+                break;
             }
         }
-        return true;
+        return farthest;
     }
 
     ByteRange range() {
@@ -77,9 +80,9 @@ final class Content {
         return origins.length;
     }
 
-    /** Whether all of it was cached at the lookup, and no read since has had to go to the back end. */
-    boolean isHit() {
-        return hit;
+    /** The farthest place that any of it was in at the lookup, or that a read since has had to go to. */
+    Source source() {
+        return source;
     }
 
     /** Appends bytes from this position in the object to a direct buffer. */
@@ -111,8 +114,11 @@ final class Content {
     private void readBlob(int index, long offset, ByteBuffer into) {
         if (cache == null) {
             origins[index].read(offset, into);
-        } else if (!cache.read(shape.blob(pieces.get(index)), offset, into, origins[index])) {
-            hit = false;
+        } else {
+            Source used = cache.read(shape.blob(pieces.get(index)), offset, into, origins[index]);
+            if (used.compareTo(source) > 0) {
+                source = used;
+            }
         }
     }
 

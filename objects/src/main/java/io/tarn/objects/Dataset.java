@@ -1,7 +1,7 @@
 package io.tarn.objects;
 
 import io.tarn.cache.BlobRef;
-import io.tarn.cache.CacheTier;
+import io.tarn.cache.CacheGroup;
 import io.tarn.cache.Warming;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
@@ -34,7 +34,7 @@ public final class Dataset {
     private static final int PAGE_SIZE = 1000;
     private static final int BLOBS_AT_ONCE = 32;
 
-    private final CacheTier tier;
+    private final CacheGroup group;
     private final BackEnd backEnd;
     private final String bucket;
     private final String prefix;
@@ -42,13 +42,13 @@ public final class Dataset {
     private final Runnable checkWanted;
 
     Dataset(
-            CacheTier tier,
+            CacheGroup group,
             BackEnd backEnd,
             String bucket,
             String prefix,
             @Nullable List<String> keys,
             Runnable checkWanted) {
-        this.tier = tier;
+        this.group = group;
         this.backEnd = backEnd;
         this.bucket = bucket;
         this.prefix = prefix;
@@ -70,10 +70,10 @@ public final class Dataset {
             }
             sum.objects++;
             for (BlobRef blob : blobs) {
-                long resident = tier.residentBytes(blob);
+                CacheGroup.Residency resident = group.residency(blob);
                 sum.bytes += blob.size();
-                sum.resident += resident;
-                sum.pinned += resident > 0 && tier.isPinned(blob) ? resident : 0;
+                sum.resident += resident.bytes();
+                sum.pinned += resident.pinned() ? resident.bytes() : 0;
             }
             return true;
         });
@@ -91,11 +91,12 @@ public final class Dataset {
         Semaphore turns = new Semaphore(BLOBS_AT_ONCE);
         AtomicReference<Warming.Result> outcome = new AtomicReference<>(Warming.Result.CACHED);
         AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
-        try (Warming warming = tier.warm(pin, since);
+        try (Warming warming = group.tier().warm(pin, since);
                 ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
             Consumer<BlobRef> add = blob -> {
                 try {
-                    outcome.compareAndSet(Warming.Result.CACHED, warming.add(blob, backEnd.whereverIs(blob.id())));
+                    outcome.compareAndSet(
+                            Warming.Result.CACHED, group.warm(warming, blob, backEnd.whereverIs(blob.id())));
                     onDone.accept(blob.size());
                 } catch (RuntimeException e) {
                     // What was deleted meanwhile is no longer part of the dataset.
@@ -126,17 +127,17 @@ public final class Dataset {
     }
 
     public void unpin() {
-        forEachBlob(tier::isPinned, tier::unpin);
+        forEachBlob(group::unpin);
     }
 
     public void evict() {
-        forEachBlob(blob -> tier.residentBytes(blob) > 0, tier::evict);
+        forEachBlob(group::evict);
     }
 
-    private void forEachBlob(Predicate<BlobRef> needsIt, Consumer<BlobRef> action) {
-        tier.flush();
+    private void forEachBlob(Consumer<BlobRef> action) {
+        group.tier().flush();
         visit(_ -> {}, blobs -> {
-            blobs.stream().filter(needsIt).forEach(action);
+            blobs.forEach(action);
             return true;
         });
     }

@@ -1,5 +1,6 @@
 package io.tarn.objects;
 
+import io.tarn.cache.CacheGroup.Source;
 import io.tarn.metadata.proto.StoredObject;
 import java.nio.ByteBuffer;
 import java.util.function.LongConsumer;
@@ -38,7 +39,12 @@ public final class ObjectReader implements ByteSource, AutoCloseable {
 
     /** Whether the whole range was cached when it was opened, and all that was read so far came from the cache. */
     public boolean isCacheHit() {
-        return content.isHit();
+        return content.source() == Source.HIT;
+    }
+
+    /** {@code hit}, {@code peer} or {@code miss}: the farthest that the range was when opened, or has been read from. */
+    public String cacheSource() {
+        return content.source().toString();
     }
 
     /** The next bytes, checksummed, or null at the end. The caller closes the chunk, before or after this reader. */

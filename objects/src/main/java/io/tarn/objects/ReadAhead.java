@@ -1,7 +1,8 @@
 package io.tarn.objects;
 
 import io.tarn.cache.BlobRef;
-import io.tarn.cache.CacheTier;
+import io.tarn.cache.CacheGroup;
+import io.tarn.cache.CacheGroup.Source;
 import io.tarn.metadata.Located;
 import io.tarn.metadata.Located.Piece;
 import java.util.List;
@@ -20,13 +21,13 @@ final class ReadAhead implements AutoCloseable {
     private static final int MOST_UNDER_WAY = 256;
     private static final int SLOT_BITS = 12;
 
-    private final CacheTier cache;
+    private final CacheGroup cache;
     private final BackEnd backEnd;
     private final Semaphore underWay = new Semaphore(MOST_UNDER_WAY);
     // A hash of the blob and end of recent ranges. A clash costs one window, read in vain or not read.
     private final AtomicLongArray ends = new AtomicLongArray(1 << SLOT_BITS);
 
-    ReadAhead(CacheTier cache, BackEnd backEnd) {
+    ReadAhead(CacheGroup cache, BackEnd backEnd) {
         this.cache = cache;
         this.backEnd = backEnd;
     }
@@ -36,7 +37,7 @@ final class ReadAhead implements AutoCloseable {
         ByteRange range = content.range();
         long size = found.object().getSize();
         boolean follows = size > Content.CHUNK_BYTES && follows(found.object().getBlob(), range, size);
-        if (!follows && (content.isHit() || range.length() <= Content.CHUNK_BYTES)) {
+        if (!follows && (content.source() == Source.HIT || range.length() <= Content.CHUNK_BYTES)) {
             return NONE;
         }
         long limit = follows ? Math.min(size, range.end() + WINDOW_BYTES) : range.end();

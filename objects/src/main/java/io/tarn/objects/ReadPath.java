@@ -1,6 +1,7 @@
 package io.tarn.objects;
 
-import io.tarn.cache.CacheTier;
+import io.tarn.cache.CacheGroup;
+import io.tarn.cache.CacheGroup.Source;
 import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
@@ -33,7 +34,7 @@ public final class ReadPath {
     private final Keyring keyring;
     private final @Nullable CustomerKey customerKey;
     private final @Nullable StoreCache cache;
-    private final @Nullable CacheTier tier;
+    private final @Nullable CacheGroup group;
 
     ReadPath(BackEnd backEnd, MemoryBudget memory, Pacer pacer, TarIndexes indexes, Keyring keyring) {
         this(backEnd, memory, pacer, indexes, keyring, null, null);
@@ -54,7 +55,7 @@ public final class ReadPath {
         this.memory = memory;
         this.pacer = pacer;
         this.cache = cache;
-        this.tier = cache == null ? null : cache.tier;
+        this.group = cache == null ? null : cache.group;
     }
 
     ReadPath through(StoreCache storeCache) {
@@ -96,7 +97,7 @@ public final class ReadPath {
 
     private @Nullable ObjectReader open(String bucket, Located found, ByteRange range) {
         Set<Long> containers = new HashSet<>();
-        Content content = new Content(found, unlock(found.object()), range, backEnd, tier, containers);
+        Content content = new Content(found, unlock(found.object()), range, backEnd, group, containers);
         LongConsumer readAhead = cache == null ? ReadAhead.NONE : cache.readAhead.plan(found, content);
         Hold hold = backEnd.hold(containers);
         if (hold == null) {
@@ -109,7 +110,8 @@ public final class ReadPath {
         return new ObjectReader(found.object(), content, memory, beforeRead, () -> {
             hold.close();
             if (cache != null && range.length() > 0) {
-                cache.count(bucket, content.isHit() ? 1 : 0, content.isHit() ? 0 : 1);
+                int misses = content.source() == Source.MISS ? 1 : 0;
+                cache.count(bucket, 1 - misses, misses);
             }
         });
     }
@@ -165,7 +167,7 @@ public final class ReadPath {
             }
             ByteRange whole = found == null ? null : wholeOf(entry, found, dataKey);
             if (found != null && whole != null) {
-                Content content = new Content(found, dataKey, entry.within(whole), backEnd, tier, containers);
+                Content content = new Content(found, dataKey, entry.within(whole), backEnd, group, containers);
                 String name = entry.nameInTar(samples.size());
                 samples.add(new Sample(
                         new TarHeader(

@@ -3,8 +3,10 @@ package io.tarn.objects;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tarn.cache.CacheConfig;
+import io.tarn.cache.CacheGroup;
 import io.tarn.cache.CacheStats;
 import io.tarn.cache.CacheTier;
+import io.tarn.cache.PeerDirectory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,6 +50,7 @@ public final class StoreCache {
     private static final Duration SPACE_CHECK_INTERVAL = Duration.ofMillis(200);
 
     final CacheTier tier;
+    final CacheGroup group;
     final ReadAhead readAhead;
     private final BackEnd backEnd;
     private final Counter total = new Counter();
@@ -58,7 +61,7 @@ public final class StoreCache {
     private final List<Job> jobs = new ArrayList<>();
     private volatile boolean open = true;
 
-    StoreCache(CacheConfig config, SharedDisk disk, BackEnd backEnd) {
+    StoreCache(CacheConfig config, Site site, SharedDisk disk, BackEnd backEnd) {
         this.backEnd = backEnd;
         long lastBlob = backEnd.namespace().blobs().lastId();
         boolean shared = disk.holdsAnyOf(config.dirs());
@@ -66,7 +69,14 @@ public final class StoreCache {
                 shared ? config.withHeadroom(disk.headroomBytes()) : config,
                 backEnd.namespace().storeId(),
                 id -> TarIndexes.blobBehind(id) <= lastBlob);
-        readAhead = new ReadAhead(tier, backEnd);
+        group = new CacheGroup(tier, site.network(), site.cacheGroup(), backEnd::whereverIs);
+        readAhead = new ReadAhead(group, backEnd);
+        if (!site.isAlone()) {
+            jobs.add(Job.repeating(
+                    "cache peers",
+                    PeerDirectory.ANNOUNCE_INTERVAL,
+                    () -> group.announce(self -> backEnd.namespace().db().callLeader(PeerDirectory.ANNOUNCE, self))));
+        }
         jobs.add(Job.repeating("cache pins", PIN_CHECK_INTERVAL, this::dropDeletedPins));
         if (shared) {
             jobs.add(Job.repeating("cache space", SPACE_CHECK_INTERVAL, () -> disk.giveWay(tier)));
@@ -90,7 +100,7 @@ public final class StoreCache {
      * @param checkWanted is called often, and throws to stop the work
      */
     public Dataset dataset(String bucket, String prefix, @Nullable List<String> keys, Runnable checkWanted) {
-        return new Dataset(tier, backEnd, bucket, prefix, keys, checkWanted);
+        return new Dataset(group, backEnd, bucket, prefix, keys, checkWanted);
     }
 
     /** The cache's own clock. */
@@ -133,6 +143,6 @@ public final class StoreCache {
         open = false;
         jobs.forEach(Job::close);
         readAhead.close();
-        tier.close();
+        group.close();
     }
 }
