@@ -6,6 +6,7 @@ import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -25,7 +26,8 @@ final class ContainerReader {
 
     private static final long REVIEW_NANOS = Duration.ofSeconds(2).toNanos();
 
-    private record Known(Codec.Coded coded, AtomicLong lookedUpAt) {}
+    /** @param failedShards a mask of those that reads have failed on since the lookup */
+    private record Known(Codec.Coded coded, AtomicLong lookedUpAt, AtomicInteger failedShards) {}
 
     private final ContainerManager manager;
     private final Nodes nodes;
@@ -49,7 +51,7 @@ final class ContainerReader {
         Layout layout = manager.find(container).map(ContainerState::layout).orElse(null);
         if (layout == null) return null;
         if (layout.nodes().stream().anyMatch(node -> nodes.topology().node(node) == null)) refreshTopology.run();
-        return new Known(codec.of(layout), new AtomicLong(System.nanoTime()));
+        return new Known(codec.of(layout), new AtomicLong(System.nanoTime()), new AtomicInteger());
     }
 
     boolean exists(long container) {
@@ -67,10 +69,10 @@ final class ContainerReader {
         Known known = layouts.get(container);
         while (known != null && into.hasRemaining()) {
             Layout layout = known.coded.layout;
-            WindowRead window = new WindowRead(nodes, buffers, known.coded, origin + into.position(), into);
+            WindowRead window = new WindowRead(nodes, buffers, known.coded, known.failedShards.get(), origin + into.position(), into);
             if (window.run()) {
                 if (window.metDamage()) manager.reportDamage(layout);
-                if (window.doubtsLayout()) reviewSoon(known);
+                if (window.doubtsLayout()) reviewSoon(known, window.failedShards());
                 continue;
             }
             // The files may be gone because the container was moved or re-encoded.
@@ -90,7 +92,8 @@ final class ContainerReader {
                 : new StoreException(Reason.UNAVAILABLE, what + "out of reach or damaged (" + window.silence() + ")");
     }
 
-    private void reviewSoon(Known known) {
+    private void reviewSoon(Known known, int failedShards) {
+        if (failedShards != 0) known.failedShards.updateAndGet(shards -> shards | failedShards);
         long last = known.lookedUpAt.get();
         long now = System.nanoTime();
         if (now - last < REVIEW_NANOS || !known.lookedUpAt.compareAndSet(last, now)) return;

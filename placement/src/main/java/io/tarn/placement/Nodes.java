@@ -200,10 +200,11 @@ final class Nodes implements AutoCloseable {
     }
 
     Reach reach(int node) {
+        Topology.Entry entry = topology().node(node);
+        if (entry == null || !entry.isUp()) return Reach.DOWN;
         if (folders.containsKey(node)) return Reach.LOCAL;
         Peers.Peer peer = peerOf(node);
-        Topology.Entry entry = topology().node(node);
-        if (peer == null || peer.isDown() || entry == null || !entry.isUp()) return Reach.DOWN;
+        if (peer == null || peer.isDown()) return Reach.DOWN;
         return peer.isSlow() ? Reach.SLOW : Reach.PROMPT;
     }
 

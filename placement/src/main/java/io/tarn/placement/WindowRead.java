@@ -57,6 +57,7 @@ final class WindowRead {
     private final long origin;
     private final long end;
     private final @Nullable Fetch[] fetches;
+    private final int suspect;
 
     private int late;
     private int failed;
@@ -64,11 +65,13 @@ final class WindowRead {
     private boolean metDownNode;
     private @Nullable String silence;
 
-    WindowRead(Nodes nodes, Buffers buffers, Codec.Coded coded, long offset, ByteBuffer into) {
+    /** @param suspect shards that failed other reads just now, and are asked only if they must be */
+    WindowRead(Nodes nodes, Buffers buffers, Codec.Coded coded, int suspect, long offset, ByteBuffer into) {
         this.nodes = nodes;
         this.buffers = buffers;
         this.coded = coded;
         this.layout = coded.layout;
+        this.suspect = suspect;
         this.into = into;
         this.origin = offset - into.position();
         this.fetches = new Fetch[layout.shards()];
@@ -87,6 +90,10 @@ final class WindowRead {
     /** A node answered with a page that is bad or missing. */
     boolean metDamage() {
         return metDamage;
+    }
+
+    int failedShards() {
+        return failed;
     }
 
     /** Whether there is cause to think that shards have moved. */
@@ -168,10 +175,9 @@ final class WindowRead {
 
     private Reach reach(int shard) {
         Fetch fetch = fetches[shard];
-        if (fetch != null && fetch.reply.isDone() && !has(late, shard)) return Reach.PROMPT;
-        Reach reach = nodes.reach(layout.nodes().get(shard));
-        metDownNode |= reach == Reach.DOWN;
         if (fetch != null && fetch.reply.isDone()) return Reach.PROMPT;
+        Reach reach = has(suspect, shard) ? Reach.DOWN : nodes.reach(layout.nodes().get(shard));
+        metDownNode |= reach == Reach.DOWN;
         return reach == Reach.PROMPT && has(late, shard) ? Reach.SLOW : reach;
     }
 

@@ -1,12 +1,17 @@
 package io.tarn.placement;
 
+import com.google.protobuf.MessageLite;
 import io.tarn.cluster.Group;
+import io.tarn.cluster.net.Call;
+import io.tarn.cluster.net.Network;
 import io.tarn.cluster.net.TestNetwork;
 import io.tarn.ec.Scheme;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
+import java.util.function.Function;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -56,7 +61,7 @@ final class TestCluster implements AutoCloseable {
         Path own = dir.resolve("process" + stores.size());
         TestStore store = new TestStore(own, scheme, 64 << 20, folders, names);
         List<Path> member = managers.contains(address) ? List.of(own.resolve("manager")) : List.of();
-        store.manager = () -> new Group("containers", member, network.join(address), managers);
+        store.manager = () -> new Group("containers", member, new Recorder(network.join(address), store.calls), managers);
         store.healing = HealingConfig.DEFAULT;
         setUp.accept(store);
         stores.add(store);
@@ -90,11 +95,47 @@ final class TestCluster implements AutoCloseable {
         get(process).start();
     }
 
+    /** A new leader waits sixty heartbeats to hear of holds before it deletes anything. */
+    static void quicken(TestStore store) {
+        store.healing = new HealingConfig(Duration.ofMillis(30), Duration.ofDays(1), Duration.ofDays(14));
+    }
+
+    void maintainUntil(BooleanSupplier condition) {
+        await(() -> {
+            running().forEach(store -> store.placement.maintain());
+            return condition.getAsBoolean();
+        });
+    }
+
     static void await(BooleanSupplier condition) {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (!condition.getAsBoolean()) {
             if (System.nanoTime() > deadline) throw new AssertionError("still not so after " + PATIENCE);
             LockSupport.parkNanos(20_000_000);
+        }
+    }
+
+    private record Recorder(Network network, Queue<String> calls) implements Network {
+        @Override
+        public String self() {
+            return network.self();
+        }
+
+        @Override
+        public <Q extends MessageLite, R extends MessageLite> void serve(Call<Q, R> call, Function<Q, R> handler) {
+            network.serve(call, handler);
+        }
+
+        @Override
+        public <Q extends MessageLite, R extends MessageLite> CompletableFuture<R> send(
+                String address, Call<Q, R> call, Q request, Duration timeout) {
+            calls.add(call.name());
+            return network.send(address, call, request, timeout);
+        }
+
+        @Override
+        public void close() {
+            network.close();
         }
     }
 

@@ -38,6 +38,10 @@ final class TestStore implements ContainerLease, AutoCloseable {
     record Blob(byte[] bytes, List<Extent> extents) {}
 
     final List<FaultyNode> nodes = new CopyOnWriteArrayList<>();
+
+    /** The names of the calls that it has sent, if it is part of a cluster. */
+    final Queue<String> calls = new ConcurrentLinkedQueue<>();
+
     final Queue<Blob> blobs;
     final Map<Long, Long> seals;
     UUID id = new UUID(1, 2);
