@@ -211,9 +211,11 @@ final class WindowRead {
     }
 
     /** Null unless the shard is remote. */
-    private @Nullable Fetch startFetch(int shard, Span span) {
+    private @Nullable Fetch startFetch(int shard, Span needed) {
         Fetch earlier = fetches[shard];
-        if (earlier != null && earlier.span.covers(span)) return earlier;
+        if (earlier != null && earlier.span.covers(needed)) return earlier;
+        // A shard's span only grows, so rounds that change their mind cannot go on for ever.
+        Span span = needed.with(earlier == null ? null : earlier.span);
         fetches[shard] = null;
         try {
             if (nodes.get(layout.nodes().get(shard)) instanceof RemoteNode node) {
