@@ -69,7 +69,8 @@ final class ContainerReader {
         Known known = layouts.get(container);
         while (known != null && into.hasRemaining()) {
             Layout layout = known.coded.layout;
-            WindowRead window = new WindowRead(nodes, buffers, known.coded, known.failedShards.get(), origin + into.position(), into);
+            WindowRead window = new WindowRead(
+                    nodes, buffers, known.coded, known.failedShards.get(), origin + into.position(), into);
             if (window.run()) {
                 if (window.metDamage()) manager.reportDamage(layout);
                 if (window.doubtsLayout()) reviewSoon(known, window.failedShards());

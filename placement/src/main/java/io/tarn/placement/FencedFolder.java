@@ -108,7 +108,8 @@ final class FencedFolder implements Folder {
         }
 
         private Writer file() throws IOException {
-            if (end > limit) throw new Refused("%s takes no more writes on node %d".formatted(shard.fileName(), number));
+            if (end > limit)
+                throw new Refused("%s takes no more writes on node %d".formatted(shard.fileName(), number));
             if (file == null) file = folder.open(shard);
             return file;
         }

@@ -8,18 +8,18 @@ import io.tarn.ec.Scheme;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.concurrent.locks.LockSupport;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Stores bytes in erasure-coded containers, and reads them back. It knows nothing of what they mean: the caller keeps
@@ -58,7 +58,8 @@ public final class Placement implements AutoCloseable {
         nodes = new Nodes(store, folders, network, manager::topology);
         SpaceReserve space = new SpaceReserve(nodes, config, pacer::setUrgent);
         open = new OpenContainers(config, lease, manager, nodes, codec, space, this::retired);
-        membership = new Membership(manager, nodes, holds, open::stop, config.healing().heartbeat());
+        membership = new Membership(
+                manager, nodes, holds, open::stop, config.healing().heartbeat());
         reader = new ContainerReader(manager, nodes, codec, membership::send);
         writePath = new WritePath(open, space, reader);
         Workshop shop = new Workshop(manager, nodes, codec, reader, space);
@@ -93,10 +94,12 @@ public final class Placement implements AutoCloseable {
             manager.awaitReady();
             UUID store = storeId.get();
             Map<Integer, Folder> folders = new HashMap<>();
-            untilAvailable(config, () -> Registration.register(config, store, manager).forEach((number, path) -> {
-                Folder folder = newFolder.apply(path, new NodeIdentity(store, number));
-                folders.put(number, new FencedFolder(folder, number, manager));
-            }));
+            untilAvailable(
+                    config,
+                    () -> Registration.register(config, store, manager).forEach((number, path) -> {
+                        Folder folder = newFolder.apply(path, new NodeIdentity(store, number));
+                        folders.put(number, new FencedFolder(folder, number, manager));
+                    }));
             placement = new Placement(config, manager, store, folders, lease, pacer);
             untilAvailable(config, placement.membership::start);
             untilAvailable(config, placement.maintenance::start);
@@ -115,7 +118,8 @@ public final class Placement implements AutoCloseable {
                 step.run();
                 return;
             } catch (StoreException e) {
-                boolean mayPass = e.reason() == Reason.UNAVAILABLE && !config.manager().peers().isEmpty();
+                boolean mayPass = e.reason() == Reason.UNAVAILABLE
+                        && !config.manager().peers().isEmpty();
                 if (!mayPass || Thread.currentThread().isInterrupted()) throw e;
                 LOG.info("Waiting for the container manager: {}", e.getMessage());
                 LockSupport.parkNanos(START_RETRY.toNanos());
@@ -127,8 +131,13 @@ public final class Placement implements AutoCloseable {
     private static void refuseIfManagerIsLost(PlacementConfig config) {
         List<Path> members = config.manager().dirs();
         boolean lost = config.manager().peers().isEmpty()
-                && members.stream().map(dir -> dir.toFile().list()).allMatch(files -> files == null || files.length == 0);
-        if (lost && config.disks().stream().flatMap(disk -> disk.folders().stream()).anyMatch(LocalNode::wasUsed)) {
+                && members.stream()
+                        .map(dir -> dir.toFile().list())
+                        .allMatch(files -> files == null || files.length == 0);
+        if (lost
+                && config.disks().stream()
+                        .flatMap(disk -> disk.folders().stream())
+                        .anyMatch(LocalNode::wasUsed)) {
             throw new IllegalStateException("the metadata is damaged: " + members.getFirst()
                     + " is missing or empty, but the node folders have been used");
         }

@@ -134,7 +134,9 @@ final class SpaceReserve {
         Space space = local.get(node);
         if (space != null) return space;
         Topology.Entry entry = nodes.topology().node(node);
-        return entry == null || !entry.isUp() || entry.totalBytes() == 0 ? null : new Space(entry.freeBytes(), entry.totalBytes());
+        return entry == null || !entry.isUp() || entry.totalBytes() == 0
+                ? null
+                : new Space(entry.freeBytes(), entry.totalBytes());
     }
 
     private long room(Space space, Urgency urgency) {

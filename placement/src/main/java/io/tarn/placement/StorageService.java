@@ -93,9 +93,13 @@ final class StorageService {
         });
         network.serve(
                 LENGTH,
-                target -> serve(target, 0, 0, (folder, shard) -> Length.newBuilder()
-                        .setLength(folder.length(shard))
-                        .build()));
+                target -> serve(
+                        target,
+                        0,
+                        0,
+                        (folder, shard) -> Length.newBuilder()
+                                .setLength(folder.length(shard))
+                                .build()));
         network.serve(TRUNCATE, this::truncate);
     }
 

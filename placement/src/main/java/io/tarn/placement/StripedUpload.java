@@ -53,8 +53,7 @@ final class StripedUpload implements Upload {
     @Override
     public void append(ByteBuffer unit) {
         if (unit.remaining() != unitBytes()) {
-            throw new IllegalArgumentException(
-                    "a unit is %d bytes, not %d".formatted(unitBytes(), unit.remaining()));
+            throw new IllegalArgumentException("a unit is %d bytes, not %d".formatted(unitBytes(), unit.remaining()));
         }
         consume(unit, () -> writeStripes(unit));
         accepting = true;

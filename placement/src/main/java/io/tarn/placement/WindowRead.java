@@ -76,7 +76,8 @@ final class WindowRead {
         this.origin = offset - into.position();
         this.fetches = new Fetch[layout.shards()];
         int stripes = Math.max(1, Math.min(MOST_ROWS, MOST_PAGES / layout.shards()) / layout.cellPages());
-        this.end = Math.min(offset + into.remaining(), (offset / layout.stripeBytes() + stripes) * layout.stripeBytes());
+        this.end =
+                Math.min(offset + into.remaining(), (offset / layout.stripeBytes() + stripes) * layout.stripeBytes());
     }
 
     /** Advances the buffer to its limit or the window's end. Returns false if it stopped at a page that it cannot get. */
@@ -176,7 +177,8 @@ final class WindowRead {
     private Reach reach(int shard) {
         Fetch fetch = fetches[shard];
         if (fetch != null && fetch.reply.isDone()) return Reach.PROMPT;
-        Reach reach = has(suspect, shard) ? Reach.DOWN : nodes.reach(layout.nodes().get(shard));
+        Reach reach =
+                has(suspect, shard) ? Reach.DOWN : nodes.reach(layout.nodes().get(shard));
         metDownNode |= reach == Reach.DOWN;
         return reach == Reach.PROMPT && has(late, shard) ? Reach.SLOW : reach;
     }

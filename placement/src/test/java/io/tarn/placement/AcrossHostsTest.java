@@ -89,7 +89,9 @@ class AcrossHostsTest {
     /** A host, other than the manager's, with a data shard of the blob's first extent. */
     private static int dataHost(Blob blob) {
         return IntStream.range(1, HOSTS)
-                .filter(host -> fileOn(host, blob.extents().getFirst().container()).toString().matches(".*-[0-5].shard"))
+                .filter(host -> fileOn(host, blob.extents().getFirst().container())
+                        .toString()
+                        .matches(".*-[0-5].shard"))
                 .findFirst()
                 .orElseThrow();
     }
@@ -131,7 +133,8 @@ class AcrossHostsTest {
         List.of(4, 5, 6).forEach(cluster::stop);
         assertThatThrownBy(() -> gateway.put(100)).hasMessage("Writes need 4 working storage hosts, but there are 3");
         assertThatThrownBy(() -> gateway.get(before))
-                .isInstanceOfSatisfying(StoreException.class, e -> assertThat(e.reason()).isEqualTo(Reason.UNAVAILABLE))
+                .isInstanceOfSatisfying(
+                        StoreException.class, e -> assertThat(e.reason()).isEqualTo(Reason.UNAVAILABLE))
                 .hasMessageContaining("Connection refused");
     }
 
@@ -169,12 +172,15 @@ class AcrossHostsTest {
         gateway.calls.clear();
         Blob first = gateway.put(100);
         gateway.put(100);
-        assertThat(gateway.calls).filteredOn(call -> call.equals(StorageService.WRITE.name())).hasSize(2 * 4);
+        assertThat(gateway.calls)
+                .filteredOn(call -> call.equals(StorageService.WRITE.name()))
+                .hasSize(2 * 4);
         assertThat(gateway.calls).doesNotContain(StorageService.LENGTH.name(), StorageService.TRUNCATE.name());
         gateway.verify();
 
         cluster.network.cut(TestCluster.address(HOSTS), TestCluster.address(0));
-        try (Hold hold = gateway.placement.hold(List.of(first.extents().getFirst().container()))) {
+        try (Hold hold =
+                gateway.placement.hold(List.of(first.extents().getFirst().container()))) {
             assertThat(hold).isNotNull();
             gateway.verify();
         }
@@ -266,7 +272,8 @@ class AcrossHostsTest {
             int length = random.nextInt(Math.min(6 * UNIT - from, 1 << random.nextInt(10, 23)) + 1);
             ByteBuffer into = ByteBuffer.allocate(length);
             cluster.get(i % (HOSTS + 1)).placement.read(container, from, into);
-            assertThat(into.flip().mismatch(ByteBuffer.wrap(blob.bytes(), from, length))).isEqualTo(-1);
+            assertThat(into.flip().mismatch(ByteBuffer.wrap(blob.bytes(), from, length)))
+                    .isEqualTo(-1);
         }
     }
 }

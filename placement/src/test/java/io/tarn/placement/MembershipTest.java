@@ -71,7 +71,9 @@ class MembershipTest {
     @Test
     void aDeadDiskAmongSeveralDoesNotStopTheStart() throws IOException {
         try (TestStore store = new TestStore(dir, null, 64 << 20, 0, new TestStore.Names())) {
-            store.disks = IntStream.range(0, 6).mapToObj(i -> disk(dir.resolve("disk" + i))).toList();
+            store.disks = IntStream.range(0, 6)
+                    .mapToObj(i -> disk(dir.resolve("disk" + i)))
+                    .toList();
             store.start();
             store.put(2_000_000);
             store.close();
@@ -99,7 +101,8 @@ class MembershipTest {
                 TestStore second = new TestStore(dir.resolve("second"), null, 64 << 20, 1, names)) {
             first.start();
             first.put(2_000_000);
-            first.manager = () -> new Group("containers", List.of(dir.resolve("first/manager")), network.join("first:1"), peers);
+            first.manager = () ->
+                    new Group("containers", List.of(dir.resolve("first/manager")), network.join("first:1"), peers);
             first.restart();
             second.manager = () -> new Group("containers", List.of(), network.join("second:1"), peers);
             second.start();
@@ -142,7 +145,8 @@ class MembershipTest {
             cluster.maintainUntil(() -> cluster.running().stream()
                     .flatMap(store -> store.disks.stream())
                     .allMatch(disk -> {
-                        List<String> files = List.of(disk.folders().getFirst().toFile().list((_, name) -> name.endsWith(".shard")));
+                        List<String> files =
+                                List.of(disk.folders().getFirst().toFile().list((_, name) -> name.endsWith(".shard")));
                         return files.size() == 1 && !files.getFirst().contains("-0-");
                     }));
             gateway.verify();

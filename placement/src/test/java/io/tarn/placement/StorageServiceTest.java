@@ -132,15 +132,19 @@ class StorageServiceTest {
                 .build();
         CompletableFuture<Void> resume = new CompletableFuture<>();
         host.nodes.getFirst().beforeRead = resume::join;
-        List<CompletableFuture<Reason>> calls = Stream.generate(() -> caller.send(HOST, StorageService.READ, read, TIMEOUT)
-                        .handle((_, failure) -> failure == null ? null : Peers.refusal(failure).reason()))
+        List<CompletableFuture<Reason>> calls = Stream.generate(() -> caller.send(
+                                HOST, StorageService.READ, read, TIMEOUT)
+                        .handle((_, failure) ->
+                                failure == null ? null : Peers.refusal(failure).reason()))
                 .limit(StorageService.BYTES_IN_FLIGHT / read.getLength() + 1)
                 .toList();
-        Object first = CompletableFuture.anyOf(calls.toArray(CompletableFuture[]::new)).join();
+        Object first =
+                CompletableFuture.anyOf(calls.toArray(CompletableFuture[]::new)).join();
         resume.complete(null);
 
         assertThat(first).isEqualTo(Reason.BUSY);
         assertThat(calls.stream().map(CompletableFuture::join)).containsOnlyOnce(Reason.BUSY);
-        assertThat(caller.call(HOST, StorageService.READ, read, TIMEOUT).getBytes()).hasSize(Page.BYTES);
+        assertThat(caller.call(HOST, StorageService.READ, read, TIMEOUT).getBytes())
+                .hasSize(Page.BYTES);
     }
 }

@@ -11,11 +11,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
-import java.util.function.Function;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
@@ -61,7 +61,8 @@ final class TestCluster implements AutoCloseable {
         Path own = dir.resolve("process" + stores.size());
         TestStore store = new TestStore(own, scheme, 64 << 20, folders, names);
         List<Path> member = managers.contains(address) ? List.of(own.resolve("manager")) : List.of();
-        store.manager = () -> new Group("containers", member, new Recorder(network.join(address), store.calls), managers);
+        store.manager =
+                () -> new Group("containers", member, new Recorder(network.join(address), store.calls), managers);
         store.healing = HealingConfig.DEFAULT;
         setUp.accept(store);
         stores.add(store);

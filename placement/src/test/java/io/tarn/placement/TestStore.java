@@ -3,21 +3,19 @@ package io.tarn.placement;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tarn.cluster.Group;
 import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
+import io.tarn.cluster.net.Network;
 import io.tarn.ec.KernelKind;
 import io.tarn.ec.Scheme;
+import io.tarn.placement.PlacementConfig.Disk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Supplier;
-import io.tarn.cluster.Group;
-import io.tarn.cluster.net.Network;
-import io.tarn.placement.PlacementConfig.Disk;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -27,8 +25,10 @@ import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -84,7 +84,8 @@ final class TestStore implements ContainerLease, AutoCloseable {
         manager = () -> Group.alone("containers", dir.resolve("manager"));
         disks = folders == 0
                 ? List.of()
-                : List.of(new Disk(dir, IntStream.range(0, folders).mapToObj(this::folder).toList()));
+                : List.of(new Disk(
+                        dir, IntStream.range(0, folders).mapToObj(this::folder).toList()));
     }
 
     TestStore(Path dir, Scheme scheme, long containerBytes) {
