@@ -23,10 +23,13 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nine hosts with a node each, and a gateway with none. The manager is on the first, which no test takes away. */
+@Execution(ExecutionMode.SAME_THREAD)
 class AcrossHostsTest {
     private static final int HOSTS = 9;
     private static final int STRIPE = Layout.fullStripeBytes(new Scheme(6, 3));
