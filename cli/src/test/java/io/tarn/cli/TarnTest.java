@@ -35,7 +35,12 @@ class TarnTest {
             server --scheme rs-17-2        |                            | 1 to 16 data shards
             server --kernel fast           |                            | --kernel
             server --data=                 |                            | must not be empty
-            server --data a --data b       |                            | not supported yet
+            server --data a --data a/b     |                            | named twice, or holds another
+            server --rebuild-after soon    |                            | not an interval
+            node --peers a:1               |                            | --cluster-listen
+            node --peers a:1 --cluster-listen a:1 |                     | set TARN_CLUSTER_SECRET
+            node --peers a:1 --cluster-listen 0.0.0.0:1 | TARN_CLUSTER_SECRET=x | cannot call 0.0.0.0:1
+            node --peers a:1 --cluster-listen a:1 --roles disk |        | --roles
             server --tls-key k.pem         |                            | both --tls-cert and --tls-key
             server --domain http://a.b     |                            | bare host name
             server --config                |                            | Missing required parameter

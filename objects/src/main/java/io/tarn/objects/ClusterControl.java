@@ -73,6 +73,7 @@ public final class ClusterControl {
         }
         List<Integer> nodes = storesNothing(target) ? List.of() : containers.maintenance(target);
         namespace.db().handOverLeadership(target);
+        containers.handOverLeadership(target);
         return new Changed(nodes, List.of());
     }
 

@@ -21,8 +21,18 @@ final class Routes {
         CacheCalls cache = new CacheCalls(store);
         AccessCalls access = new AccessCalls(store);
         UserCalls users = new UserCalls(store);
+        ClusterCalls cluster = new ClusterCalls(store.cluster());
         return List.of(
                 single("status", "tarn:GetStatus", new StatusCalls(store)::status),
+                single("drain", "tarn:ManageCluster", cluster::drain, "target"),
+                single("maintenance", "tarn:ManageCluster", cluster::maintenance, "target"),
+                single("resume", "tarn:ManageCluster", cluster::resume, "target"),
+                single("remove", "tarn:ManageCluster", cluster::remove, "target"),
+                streamed("check", "tarn:CheckCluster", cluster::check, "deep"),
+                single("set-scheme", "tarn:PutScheme", cluster::setScheme, "bucket", "scheme")
+                        .on(Scopes::bucket),
+                single("get-scheme", "tarn:GetScheme", cluster::getScheme, "bucket")
+                        .on(Scopes::bucket),
                 filtered("cache-status", "tarn:GetCacheStatus", cache::status),
                 streamed("measure-cache", "tarn:GetCacheStatus", cache::measure, "bucket", "prefix", "keys")
                         .on(Scopes::dataset),
