@@ -34,7 +34,9 @@ final class ChangeHistory {
         List<byte[]> keys = new ArrayList<>();
         if (from >= to) {
             return keys;
-        } else if (byIndex.isEmpty() || byIndex.firstEntry().getValue().after() > from) {
+        } else if (from < 0
+                || byIndex.isEmpty()
+                || byIndex.firstEntry().getValue().after() > from) {
             return null;
         }
         byIndex.subMap(from, false, to, true).values().forEach(change -> keys.addAll(change.keys()));

@@ -43,15 +43,17 @@ final class Database implements AutoCloseable {
     }
 
     private static final byte[] APPLIED = {0, 'a'};
-    // Also bounds the log that a restart replays.
+    // Also bounds the log that a restart replays. The members of one process share it, down to the least.
     private static final long MEMTABLE_BYTES = 32L << 20;
-    private static final long BLOCK_CACHE_BYTES = 128L << 20;
+    private static final long LEAST_MEMTABLE_BYTES = 8L << 20;
 
     static {
         RocksDB.loadLibrary();
     }
 
-    private final Cache cache = new LRUCache(BLOCK_CACHE_BYTES);
+    // One for the process: of several members, only the one that is read needs much.
+    private static final Cache BLOCK_CACHE = new LRUCache(256L << 20);
+
     private final Filter filter = new BloomFilter(10);
     private final WriteOptions unlogged = new WriteOptions().setDisableWAL(true);
     private final Options options;
@@ -63,12 +65,15 @@ final class Database implements AutoCloseable {
     private volatile Moment newest;
     private volatile boolean closed;
 
-    /** @param keepsHistory whether there may be readers with caches */
-    Database(Path dir, boolean keepsHistory) throws IOException {
+    /**
+     * @param localMembers how many of its group are in this process
+     * @param keepsHistory whether there may be readers with caches
+     */
+    Database(Path dir, int localMembers, boolean keepsHistory) throws IOException {
         this.keepsHistory = keepsHistory;
         options = new Options()
                 .setCreateIfMissing(true)
-                .setWriteBufferSize(MEMTABLE_BYTES)
+                .setWriteBufferSize(Math.max(LEAST_MEMTABLE_BYTES, MEMTABLE_BYTES / localMembers))
                 .setMaxWriteBufferNumber(3)
                 .setMemtablePrefixBloomSizeRatio(0.02)
                 .setMemtableWholeKeyFiltering(true)
@@ -77,7 +82,7 @@ final class Database implements AutoCloseable {
                 .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
                 .setKeepLogFileNum(2)
                 .setTableFormatConfig(new BlockBasedTableConfig()
-                        .setBlockCache(cache)
+                        .setBlockCache(BLOCK_CACHE)
                         .setFilterPolicy(filter)
                         .setDataBlockIndexType(DataBlockIndexType.kDataBlockBinaryAndHash));
         // Compact files that are dense with deletions, or listings would wade through them.
@@ -95,7 +100,7 @@ final class Database implements AutoCloseable {
 
     /** Checks every block of a closed database, and returns the last log entry in it. */
     static TermIndex verify(Path dir) throws IOException {
-        try (Database copy = new Database(dir, false)) {
+        try (Database copy = new Database(dir, 1, false)) {
             copy.db.verifyChecksum();
             return Objects.requireNonNull(copy.flushedPosition(), "the copy is empty");
         } catch (RocksDBException e) {
@@ -236,6 +241,5 @@ final class Database implements AutoCloseable {
         options.close();
         unlogged.close();
         filter.close();
-        cache.close();
     }
 }

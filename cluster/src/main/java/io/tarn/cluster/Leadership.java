@@ -237,13 +237,14 @@ final class Leadership {
         }
     }
 
-    /** Gives up as soon as the lease lapses: Ratis can take much longer to notice. */
+    /** Gives up soon after the lease lapses: Ratis can take much longer to notice. */
     RaftClientReply await(CompletableFuture<RaftClientReply> future) {
+        long slowAfter = Waits.nanosAfter(LEASE.multipliedBy(2));
         long deadline = Waits.nanosAfter(APPEND_TIMEOUT);
         try {
             RaftClientReply reply;
             while ((reply = Waits.result(future, LEASE.dividedBy(4))) == null) {
-                if (!isCurrent() || replica.hasStopped()) {
+                if ((Waits.isPast(slowAfter) && !isCurrent()) || replica.hasStopped()) {
                     throw lost();
                 } else if (Waits.isPast(deadline)) {
                     throw new NoLeader("the log does not answer");

@@ -113,9 +113,12 @@ public final class PeerRpc implements ServerFactory, RaftServerRpc {
                 .setIndex(request.getSnapshotChunk().getTermIndex().getIndex());
         boolean done = false;
         try {
-            PeerReply answer = send(follower.peer(), PeerRequest.newBuilder().setCatchUp(position), APPEND_TIMEOUT);
-            follower.heard(answer.getSpaceIsLow());
-            done = answer.getCaughtUp();
+            if (!replica.isQuiet()) {
+                PeerReply answer =
+                        send(follower.peer(), PeerRequest.newBuilder().setCatchUp(position), APPEND_TIMEOUT);
+                follower.heard(answer.getSpaceIsLow());
+                done = answer.getCaughtUp();
+            }
         } finally {
             if (!done) {
                 // Ratis would ask again at once.

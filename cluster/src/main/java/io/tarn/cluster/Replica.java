@@ -13,6 +13,7 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
 import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
 import org.apache.ratis.protocol.ClientId;
@@ -77,7 +78,7 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
         if (ballast.spaceIsLow()) {
             ballast.makeRoom(); // starting needs some
         }
-        db = new Database(folder.resolve("db"), !host.isLone());
+        db = new Database(folder.resolve("db"), host.group().dirs().size(), !host.isAlone());
         try {
             byte[] members = db.read(DbStateMachine::membersEntry);
             if (members != null) {
@@ -216,7 +217,9 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
     // One at a time: Ratis would acknowledge a repeated append while the first was still being synced.
     private synchronized byte[] append(AppendEntriesRequestProto request) throws IOException {
         heardLeaderNanos = System.nanoTime();
-        if ((request.getEntriesCount() > 0 || !ballast.isHeld()) && !ballast.makeRoom()) {
+        boolean hasCommands = request.getEntriesList().stream().anyMatch(LogEntryProto::hasStateMachineLogEntry);
+        // Heartbeats and elections go on when the disk is full, and so do reads.
+        if ((hasCommands || !ballast.isHeld()) && !ballast.makeRoom() && hasCommands) {
             throw new IOException("the metadata disk is full");
         }
         AppendEntriesReplyProto reply = server.appendEntries(request);

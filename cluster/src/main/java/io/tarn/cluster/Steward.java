@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
  * Forms the group, in any start order, and then keeps this process's members in it.
  *
  * <p>An empty folder joins the group that has a leader. A new group is founded only when every peer has said that it
- * has none, and only by the one with the least address. It starts with one member and the others join it, so there is
+ * knows of none, and only by the one with the least address. It starts with one member and the others join it, so there is
  * one way in for first members, replacements and growth alike.
  */
 final class Steward implements AutoCloseable {
@@ -100,15 +100,15 @@ final class Steward implements AutoCloseable {
                 if (!ready.isDone()) {
                     form();
                 }
+                tend();
             } catch (IOException e) {
                 link.close(String.valueOf(e.getMessage()));
                 members.close();
                 ready.completeExceptionally(e);
                 return;
-            } catch (NoLeader | StoreException e) {
-                log.debug("Forming the {} group was held up: {}", host.name(), e.getMessage());
+            } catch (RuntimeException e) {
+                log.warn("Looking after the {} group was held up: {}", host.name(), e.toString());
             }
-            tend();
             LockSupport.parkNanos(TICK.toNanos());
         }
     }
@@ -159,7 +159,9 @@ final class Steward implements AutoCloseable {
                 }
             }
         }
-        if (allAnswered && groups.isEmpty() && own.getGroup().isEmpty() && isFounder(peers) && led == null) {
+        boolean heardOfOne = Stream.concat(Stream.of(own), survey.answers().values().stream())
+                .anyMatch(process -> !process.getGroup().isEmpty() || process.getAddressesCount() > 0);
+        if (allAnswered && !heardOfOne && isFounder(peers)) {
             members.found();
         }
         Leadership leader = members.leadership();

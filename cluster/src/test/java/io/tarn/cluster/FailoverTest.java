@@ -22,8 +22,11 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
-@Timeout(90)
+@Timeout(120)
+@Execution(ExecutionMode.CONCURRENT) // they mostly wait for timeouts
 class FailoverTest {
     @TempDir
     Path dir;

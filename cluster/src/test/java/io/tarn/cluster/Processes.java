@@ -132,7 +132,7 @@ final class Processes implements AutoCloseable {
                 .toList();
     }
 
-    /** Has the process's own member vouch for its rows: no other can, once the view is a local one. */
+    /** Whether the process reads this row from its own member. */
     boolean holdsLocally(String address, String key, String value) {
         return at(address)
                 .<Boolean>read(view -> view instanceof Moment && text(view, key).equals(value));

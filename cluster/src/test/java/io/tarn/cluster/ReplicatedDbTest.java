@@ -106,9 +106,27 @@ class ReplicatedDbTest {
     }
 
     @Test
+    void finishesSwappingInACheckpointAfterACrash() throws IOException {
+        try (ReplicatedDb db = open(dir)) {
+            submit(db, "first");
+        }
+        // Half of the old database is gone, and Ratis's record of the members is not yet written.
+        Files.move(dir.resolve("db"), dir.resolve("checkpoint"));
+        Files.writeString(Files.createDirectory(dir.resolve("db")).resolve("000009.sst"), "old");
+        Files.delete(files(dir, "raft-meta.conf").getFirst());
+        for (long count = 2; count <= 3; count++) {
+            try (ReplicatedDb db = open(dir)) {
+                submit(db, "next");
+                assertThat(countIn(db)).isEqualTo(count);
+            }
+        }
+    }
+
+    @Test
     void refusesAnUnknownFormatAndAMissingDatabase() throws IOException {
         open(dir).close();
         assertThat(dir.resolve("format")).hasContent("tarn-metadata 1");
+        assertThat(dir.resolve("member")).content().matches("[0-9a-f-]{36} [0-9a-f]{16} founder\n");
         Files.delete(dir.resolve("db/CURRENT"));
         assertThatThrownBy(() -> open(dir)).hasMessageContaining("db/CURRENT is missing");
         Files.writeString(dir.resolve("format"), "tarn-metadata 2\n");

@@ -17,7 +17,7 @@ class TransactionTest {
 
     @Test
     void readsItsOwnChangesOverTheDatabase(@TempDir Path dir) throws IOException {
-        try (Database db = new Database(dir, false)) {
+        try (Database db = new Database(dir, 1, false)) {
             for (int entry = 0; entry < 200; entry++) {
                 db.apply(TermIndex.valueOf(1, entry), 0, tx -> {
                     for (int command = 0; command < 5; command++) {

@@ -33,7 +33,9 @@ public final class Namespace implements AutoCloseable {
 
     /** Returns without waiting for other hosts. */
     public static Namespace open(Group group) throws IOException {
-        return new Namespace(new Log(ReplicatedDb.open(group, Namespace::apply)));
+        ReplicatedDb db = ReplicatedDb.open(group, Namespace::apply);
+        db.allowAnnouncedReads();
+        return new Namespace(new Log(db));
     }
 
     public void awaitReady() throws IOException {
