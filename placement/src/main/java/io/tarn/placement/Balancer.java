@@ -127,7 +127,7 @@ final class Balancer {
         }
 
         boolean isOff(Entry node) {
-            return Math.abs(excess(node)) > Math.max(containerBytes, TOLERANCE * fill * capacity(node));
+            return Math.abs(excess(node)) > Math.max((double) containerBytes, TOLERANCE * fill * capacity(node));
         }
 
         boolean helps(Entry from, Entry to, long bytes) {
