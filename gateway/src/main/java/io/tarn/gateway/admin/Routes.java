@@ -22,6 +22,7 @@ final class Routes {
         AccessCalls access = new AccessCalls(store);
         UserCalls users = new UserCalls(store);
         ClusterCalls cluster = new ClusterCalls(store.cluster());
+        KeyCalls keys = new KeyCalls(store);
         return List.of(
                 single("status", "tarn:GetStatus", new StatusCalls(store)::status),
                 single("drain", "tarn:ManageCluster", cluster::drain, "target"),
@@ -42,6 +43,10 @@ final class Routes {
                         .on(Scopes::dataset),
                 streamed("evict-cache", "tarn:EvictCache", cache::evict, "bucket", "prefix", "keys")
                         .on(Scopes::dataset),
+                single("create-key", "tarn:CreateKey", keys::create, "name"),
+                streamed("list-keys", "tarn:ListKeys", keys::list),
+                single("master-key", "tarn:ListKeys", keys::masterKey),
+                single("rotate-master-key", "tarn:RotateMasterKey", keys::rotate),
                 single("create-snapshot", "tarn:CreateSnapshot", snapshots::create, "bucket", "snapshot", "message")
                         .on(Scopes::snapshot),
                 guarded("delete-snapshot", "tarn:DeleteSnapshot", snapshots::delete, "snapshot", "force")

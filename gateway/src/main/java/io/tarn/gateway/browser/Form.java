@@ -54,12 +54,12 @@ public final class Form {
         return Collections.unmodifiableMap(fields);
     }
 
-    public ByteSource file() {
+    ByteSource file() {
         return parts;
     }
 
     /** Once the file is read, makes sure that the body ends properly. As on AWS, later fields mean nothing. */
-    public void finish() {
+    void finish() {
         limit = parts.position() + MAX_FIELD_BYTES;
         while (parts.next()) {
             if (nameOf(readHead()).equals(FILE)) {

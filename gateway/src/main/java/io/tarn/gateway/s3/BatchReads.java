@@ -51,11 +51,13 @@ final class BatchReads {
 
     private static BatchReader open(Call call, List<BatchEntry> entries, boolean skipMissing, boolean mayGetAll) {
         try {
-            return call.readPath().readBatch(call.bucket(), entries, skipMissing, (key, found) -> {
-                if (!mayGetAll) {
-                    call.guard().require(Need.object("s3:GetObject", call.bucket(), key, null), found);
-                }
-            });
+            return call.readPath()
+                    .with(Sse.keyToRead(call))
+                    .readBatch(call.bucket(), entries, skipMissing, (key, found) -> {
+                        if (!mayGetAll) {
+                            call.guard().require(Need.object("s3:GetObject", call.bucket(), key, null), found);
+                        }
+                    });
         } catch (RuntimeException failure) {
             if (Permissions.isAbsence(failure)) {
                 requireListing(call, entries);

@@ -36,15 +36,17 @@ record CopySource(String bucket, String key, @Nullable String version, ReadCondi
     }
 
     StoredObject get(ObjectStore store, Call call) {
-        return refusingMarkers(() -> new Target(store, call, bucket, key, version).locate(found -> check(call, found)));
+        return refusingMarkers(
+                () -> new Target(store, call, bucket, key, version).locate(found -> check(store, call, found)));
     }
 
     ObjectReader read(ObjectStore store, Call call, Function<StoredObject, ByteRange> chooser) {
         return refusingMarkers(() -> new Target(store, call, bucket, key, version)
-                .read(store.direct(), found -> chooser.apply(check(call, found))));
+                .read(store.direct().with(Sse.sourceKey(call)), found -> chooser.apply(check(store, call, found))));
     }
 
-    private StoredObject check(Call call, Located found) {
+    private StoredObject check(ObjectStore store, Call call, Located found) {
+        Sse.verify(store, found.object().getEncryption(), Sse.sourceKey(call));
         if (!conditions.wantBody(found.object())) {
             throw ReadConditions.failed();
         }

@@ -15,14 +15,18 @@ import io.tarn.metadata.Uploads;
 import io.tarn.metadata.proto.Checksum;
 import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.StoredObject;
+import io.tarn.metadata.proto.Upload;
 import io.tarn.metadata.proto.UploadName;
 import io.tarn.objects.ObjectStore;
+import io.tarn.objects.crypto.DataKey;
+import io.tarn.objects.crypto.Protection;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the parts that a client lists into an object. It moves no bytes, so it answers at once. */
 record MultipartCompletion(ObjectStore store) {
@@ -65,7 +69,12 @@ record MultipartCompletion(ObjectStore store) {
                 .add("Bucket", call.bucket())
                 .add("Key", call.key())
                 .add("ETag", ETags.of(object));
-        call.reply(Checksums.write(object, xml));
+        DataKey key = Sse.verifyForChecksums(store, call, object.getEncryption(), false);
+        call.reply(isConcealed(object.getEncryption(), key) ? xml : Checksums.write(Sse.reveal(key, object), xml));
+    }
+
+    private static boolean isConcealed(ByteString encryption, @Nullable DataKey key) {
+        return key == null && Protection.of(encryption).needsCustomerKey();
     }
 
     private static List<Listed> parse(XmlElement document) {
@@ -95,12 +104,24 @@ record MultipartCompletion(ObjectStore store) {
     private StoredObject complete(Call call, List<Listed> listed, ByteString md5) {
         Uploads uploads = store.namespace().uploads();
         UploadName name = call.uploadName();
-        Checksum requested = uploads.get(name).getChecksum();
+        Upload upload = uploads.get(name);
+        Checksum requested = upload.getChecksum();
+        boolean claims = ChecksumAlgorithm.inHeaders(call.request()) != null;
+        DataKey key = Sse.verifyForChecksums(store, call, upload.getEncryption(), Checksums.isSet(requested) || claims);
         List<Part> parts = match(listed, uploads.parts(name, 0, Call.MAX_PARTS), requested);
         checkSizes(call, parts);
-        Checksum checksum = combine(requested, parts);
-        checkClaims(call, requested, checksum, parts.size());
-        return uploads.complete(name, parts, md5, checksum, call.writeCondition());
+        Checksum checksum = Checksum.getDefaultInstance();
+        if (!isConcealed(upload.getEncryption(), key)) {
+            List<Part> revealed =
+                    parts.stream().map(part -> Sse.reveal(key, part)).toList();
+            for (int i = 0; i < parts.size(); i++) {
+                checkPartChecksum(listed.get(i), Checksums.value(revealed.get(i).getChecksum()), requested);
+            }
+            checksum = combine(requested, revealed);
+            checkClaims(call, requested, checksum, parts.size());
+        }
+        return uploads.complete(
+                name, parts, md5, key == null ? checksum : key.conceal(checksum), call.writeCondition());
     }
 
     private static List<Part> match(List<Listed> listed, List<Part> uploaded, Checksum requested) {
@@ -112,7 +133,6 @@ record MultipartCompletion(ObjectStore store) {
             if (part == null || !part.getMd5().equals(wanted.md5())) {
                 throw invalidPart(wanted, "was not uploaded, or has another ETag");
             }
-            checkPartChecksum(wanted, Checksums.value(part.getChecksum()), requested);
             parts.add(part);
         }
         if (requested.getComposite() && parts.getLast().getNumber() != parts.size()) {

@@ -7,6 +7,7 @@ import io.tarn.metadata.proto.Checksum;
 import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.Upload;
 import io.tarn.objects.ObjectStore;
+import io.tarn.objects.crypto.DataKey;
 import java.util.List;
 
 /** Listing unfinished uploads, and their parts. */
@@ -16,6 +17,8 @@ record MultipartListings(ObjectStore store) {
         int marker = Call.count("part-number-marker", call.parameter("part-number-marker"), 0);
         Uploads uploads = store.namespace().uploads();
         Upload upload = uploads.get(call.uploadName());
+        DataKey key =
+                Sse.verifyForChecksums(store, call, upload.getEncryption(), Checksums.isSet(upload.getChecksum()));
         LifecycleOperations.sendAbortDate(store, call, upload);
         List<Part> found = uploads.parts(call.uploadName(), marker, limit + 1);
         List<Part> page = found.subList(0, Math.min(limit, found.size()));
@@ -32,7 +35,9 @@ record MultipartListings(ObjectStore store) {
                     .addTime("LastModified", part.getModifiedSeconds())
                     .add("ETag", ETags.of(part.getMd5()))
                     .add("Size", part.getSize());
-            Checksum shown = Checksums.isSet(upload.getChecksum()) ? part.getChecksum() : Checksum.getDefaultInstance();
+            Checksum shown = Checksums.isSet(upload.getChecksum())
+                    ? Sse.reveal(key, part.getChecksum())
+                    : Checksum.getDefaultInstance();
             Checksums.write(shown, xml).end();
         }
         call.reply(xml);

@@ -14,6 +14,7 @@ import io.tarn.objects.ObjectReader;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.StagedBlob;
 import io.tarn.objects.Staging;
+import io.tarn.objects.crypto.DataKey;
 import java.time.Instant;
 import java.util.Objects;
 
@@ -37,6 +38,11 @@ record MultipartUploads(ObjectStore store) {
         if (object.hasRetention()) {
             draft.setRetention(object.getRetention());
         }
+        DataKey key = new EncryptionOperations(store).newKey(call);
+        if (key != null) {
+            draft.setEncryption(key.envelope());
+        }
+        Sse.describe(draft.getEncryption(), call);
         String id = store.namespace().uploads().start(call.bucket(), draft.build());
         LifecycleOperations.sendAbortDate(
                 store, call, draft.setStartedMillis(System.currentTimeMillis()).build());
@@ -79,7 +85,9 @@ record MultipartUploads(ObjectStore store) {
         Payload payload = call.payload();
         long size = payload.uploadSize();
         UploadName name = call.uploadName();
-        Checksum requested = store.namespace().uploads().get(name).getChecksum();
+        Upload upload = store.namespace().uploads().get(name);
+        Staging.Target target = target(call, upload);
+        Checksum requested = upload.getChecksum();
         ChecksumAlgorithm kept = Checksums.algorithm(requested);
         ChecksumAlgorithm echoed = Objects.requireNonNullElse(payload.claimedAlgorithm(), kept);
         if (Checksums.isSet(requested) && echoed != kept) {
@@ -87,10 +95,10 @@ record MultipartUploads(ObjectStore store) {
                     "The upload was created with " + kept + " checksums, not " + echoed + ".");
         }
         payload.compute(kept);
-        try (StagedBlob blob = store.staging().stage(new Staging.Target(call.bucket(), null, number), payload, size)) {
+        try (StagedBlob blob = store.staging().stage(target, payload, size)) {
             payload.verify(blob.md5());
             blob.publishPart(name, number, Checksums.stored(payload.checksum(kept)));
-            call.exchange().header("ETag", ETags.of(blob.md5()));
+            call.exchange().header("ETag", ETags.of(blob.etag()));
         }
         if (Checksums.isSet(requested) || payload.claimedAlgorithm() != null) {
             Checksums.send(payload.checksum(echoed), call.exchange());
@@ -102,19 +110,27 @@ record MultipartUploads(ObjectStore store) {
         int number = call.partNumber();
         CopySource source = CopySource.of(call.request());
         UploadName name = call.uploadName();
-        Checksum requested = store.namespace().uploads().get(name).getChecksum();
+        Upload upload = store.namespace().uploads().get(name);
+        Staging.Target target = target(call, upload);
+        Checksum requested = upload.getChecksum();
         ChecksumAlgorithm kept = Checksums.algorithm(requested);
         XmlWriter xml = new XmlWriter("CopyPartResult");
         try (ObjectReader reader = source.read(store, call, found -> rangeToCopy(call, found.getSize()))) {
             ChecksumSource bytes = new ChecksumSource(reader).compute(kept);
-            try (StagedBlob blob =
-                    store.staging().stage(new Staging.Target(call.bucket(), null, number), bytes, reader.remaining())) {
+            try (StagedBlob blob = store.staging().stage(target, bytes, reader.remaining())) {
                 Checksum checksum = Checksums.stored(bytes.result(kept));
                 blob.publishPart(name, number, checksum);
-                xml.addTime("LastModified", Instant.now().getEpochSecond()).add("ETag", ETags.of(blob.md5()));
+                xml.addTime("LastModified", Instant.now().getEpochSecond()).add("ETag", ETags.of(blob.etag()));
                 call.reply(Checksums.isSet(requested) ? Checksums.write(checksum, xml) : xml);
             }
         }
+    }
+
+    /** Also says in the reply how the part is encrypted. */
+    private Staging.Target target(Call call, Upload upload) {
+        DataKey key = Sse.keyOfPart(store, call, upload);
+        Sse.describe(upload.getEncryption(), call);
+        return new Staging.Target(call.bucket(), key, call.partNumber());
     }
 
     private static ByteRange rangeToCopy(Call call, long sourceSize) {

@@ -29,6 +29,7 @@ final class NewObjects {
         if (!stored.getVersionId().isEmpty()) {
             call.exchange().header(Target.VERSION_HEADER, stored.getVersionId());
         }
+        Sse.describe(stored.getEncryption(), call);
         LifecycleOperations.sendExpiration(store, call, bucket, stored);
     }
 

@@ -18,7 +18,7 @@ import java.util.Map;
 final class ObjectHeaders {
     private static final String USER_PREFIX = "x-amz-meta-";
     private static final String OVERRIDE_PREFIX = "response-";
-    private static final List<String> CONTENT_HEADERS = List.of(
+    static final List<String> CONTENT_HEADERS = List.of(
             "cache-control", "content-disposition", "content-encoding", "content-language", "content-type", "expires");
 
     /** AWS allows this much user metadata, and as much again of content headers. */

@@ -11,9 +11,12 @@ import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.Chunk;
 import io.tarn.objects.ObjectReader;
 import io.tarn.objects.ObjectStore;
+import io.tarn.objects.crypto.CustomerKey;
+import io.tarn.objects.crypto.DataKey;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Reading an object, or what is known about it. */
 record ObjectReads(ObjectStore store) {
@@ -22,9 +25,10 @@ record ObjectReads(ObjectStore store) {
     private static final String PART_MARKER = "x-amz-part-number-marker";
 
     void getObject(Call call) {
+        CustomerKey key = Sse.keyToRead(call);
         Selection[] chosen = new Selection[1];
-        try (ObjectReader reader = Target.of(store, call).read(call.readPath(), found -> {
-            chosen[0] = Selection.of(call, found);
+        try (ObjectReader reader = Target.of(store, call).read(call.readPath().with(key), found -> {
+            chosen[0] = Selection.of(store, call, key, found);
             return chosen[0].rangeInObject();
         })) {
             chosen[0].beginReply(store, call);
@@ -41,7 +45,8 @@ record ObjectReads(ObjectStore store) {
     }
 
     void headObject(Call call) {
-        Selection selection = Target.of(store, call).locate(found -> Selection.of(call, found));
+        CustomerKey key = Sse.keyToRead(call);
+        Selection selection = Target.of(store, call).locate(found -> Selection.of(store, call, key, found));
         selection.beginReply(store, call);
         call.exchange().reply(selection.status());
     }
@@ -55,8 +60,9 @@ record ObjectReads(ObjectStore store) {
         call.reply(Target.of(store, call).locate(found -> attributes(call, wanted, found)));
     }
 
-    private static XmlWriter attributes(Call call, Set<String> wanted, Located found) {
-        StoredObject object = found.object();
+    private XmlWriter attributes(Call call, Set<String> wanted, Located found) {
+        DataKey key = Sse.verify(store, found.object().getEncryption(), Sse.keyToRead(call));
+        StoredObject object = Sse.reveal(key, found.object());
         call.exchange().header("Last-Modified", HttpDates.format(object.getModifiedSeconds()));
         Target.sendVersion(call, Target.VERSION_HEADER, found.bucket(), object);
         XmlWriter xml = new XmlWriter("GetObjectAttributesResponse");
@@ -67,7 +73,7 @@ record ObjectReads(ObjectStore store) {
                     Checksums.write(object.getChecksum(), xml.start(attribute))
                             .add("ChecksumType", Checksums.type(object.getChecksum()))
                             .end();
-                case "ObjectParts" -> writeParts(call, found.parts(), xml);
+                case "ObjectParts" -> writeParts(call, key, found.parts(), xml);
                 case "StorageClass" -> xml.add(attribute, "STANDARD");
                 case "ObjectSize" -> xml.add(attribute, object.getSize());
                 default -> throw S3Error.InvalidArgument.because(attribute + " is not an attribute of an object.");
@@ -76,7 +82,7 @@ record ObjectReads(ObjectStore store) {
         return xml;
     }
 
-    private static void writeParts(Call call, List<Part> parts, XmlWriter xml) {
+    private static void writeParts(Call call, @Nullable DataKey key, List<Part> parts, XmlWriter xml) {
         if (parts.isEmpty()) {
             return;
         }
@@ -91,7 +97,7 @@ record ObjectReads(ObjectStore store) {
                 .add("IsTruncated", end < parts.size());
         for (int i = marker; i < end; i++) {
             xml.start("Part").add("PartNumber", i + 1L).add("Size", parts.get(i).getSize());
-            Checksums.write(parts.get(i).getChecksum(), xml).end();
+            Checksums.write(Sse.reveal(key, parts.get(i).getChecksum()), xml).end();
         }
         xml.end();
     }

@@ -10,6 +10,8 @@ import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.ByteRange;
 import io.tarn.objects.ObjectStore;
+import io.tarn.objects.crypto.CustomerKey;
+import io.tarn.objects.crypto.DataKey;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +32,18 @@ record Selection(
     private static final int PARTIAL = 206;
     private static final int NOT_MODIFIED = 304;
 
-    static Selection of(Call call, Located found) {
+    static Selection of(ObjectStore store, Call call, @Nullable CustomerKey customerKey, Located found) {
+        DataKey key = Sse.verify(store, found.object().getEncryption(), customerKey);
+        Selection chosen = of(call, customerKey, found);
+        return key == null ? chosen : chosen.revealing(key);
+    }
+
+    private Selection revealing(DataKey key) {
+        return new Selection(
+                bucket, Sse.reveal(key, object), status, range, part == null ? null : Sse.reveal(key, part), start);
+    }
+
+    private static Selection of(Call call, @Nullable CustomerKey customerKey, Located found) {
         String member = call.request().query("member");
         if (member == null) {
             return of(call, found, found.object(), 0);
@@ -38,7 +51,7 @@ record Selection(
         if (call.request().query("partNumber") != null) {
             throw S3Error.InvalidRequest.because("A tar member has no parts.");
         }
-        ByteRange place = call.readPath().findMember(found, member);
+        ByteRange place = call.readPath().with(customerKey).findMember(found, member);
         if (place == null) {
             throw S3Error.NoSuchKey.because("The archive has no regular file of that name.")
                     .with("Member", member);
@@ -104,6 +117,7 @@ record Selection(
         }
         exchange.header("Accept-Ranges", "bytes");
         ObjectHeaders.send(object.getHeadersList(), call.request(), exchange);
+        Sse.describe(object.getEncryption(), call);
         LockFields.send(call, object);
         LifecycleOperations.sendExpiration(store, call, bucket, object);
         if (object.getTagsCount() > 0

@@ -8,6 +8,8 @@ import io.tarn.gateway.protocol.Digests;
 import io.tarn.gateway.testing.TestData;
 import io.tarn.gateway.testing.TestGateway;
 import io.tarn.metadata.proto.Snapshot;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -45,6 +47,28 @@ class SnapshotHasherTest {
         });
         assertThatThrownBy(() -> hasher.run(_ -> {})).hasMessage("gone");
         assertThat(hasher.progress().number("doneBytes")).isBetween(1L, 1L << 20);
+    }
+
+    @Test
+    void itHashesThePlaintextAndNamesWhatOnlyACustomerCanRead() {
+        String sse = "x-amz-server-side-encryption";
+        tarn.request("PUT", "/a").header(sse, "aws:kms").body("text").send().expect(200);
+        byte[] key = TestData.bytes(32);
+        tarn.request("PUT", "/b")
+                .header(sse + "-customer-algorithm", "AES256")
+                .header(sse + "-customer-key", TestData.base64(key))
+                .header(sse + "-customer-key-md5", TestData.base64(TestData.digest("MD5", key)))
+                .body("text")
+                .send()
+                .expect(200);
+        Snapshot both = take();
+        assertThatThrownBy(() -> hasher(both, () -> {}).run(_ -> {})).hasMessageContainingAll("'b'", "SSE-C");
+
+        tarn.store().namespace().snapshots().delete(both.getName(), false);
+        tarn.request("DELETE", "/b").send().expect(204);
+        List<String> digests = new ArrayList<>();
+        hasher(take(), () -> {}).run(object -> digests.add(object.sha256()));
+        assertThat(digests).containsExactly(Digests.sha256Hex("text".getBytes(UTF_8)));
     }
 
     private static Snapshot take() {
