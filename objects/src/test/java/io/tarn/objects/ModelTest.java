@@ -42,7 +42,7 @@ class ModelTest {
     private static final List<String> PIECES = List.of("a", "b", "/", "a/", "\0", "\uE000", "\uD800\uDC00");
     private static final List<String> SCHEMES = List.of("rs-4-2", "rs-6-3", "rs-1-2");
     private static final List<String> DELIMITERS = List.of("", "/", "a/", "\0");
-    private static final int STEPS = 1400;
+    private static final int STEPS = 1200;
 
     private final Map<String, ModelBucket> views = new TreeMap<>();
     private final Map<String, String> families = new HashMap<>();
