@@ -179,6 +179,10 @@ final class LocalMembers implements AutoCloseable {
 
     @Override
     public void close() {
-        seats.forEach(Seat::close);
+        // Side by side: Ratis takes up to a second over each.
+        seats.stream()
+                .map(seat -> Thread.ofPlatform().name("member-closer").start(seat::close))
+                .toList()
+                .forEach(Waits::join);
     }
 }

@@ -57,10 +57,17 @@ final class Waits {
         return true;
     }
 
+    /** Waits even if interrupted, so that nothing outlives closing. */
     static void join(Thread thread) {
-        try {
-            thread.join();
-        } catch (InterruptedException _) {
+        boolean interrupted = false;
+        while (thread.isAlive()) {
+            try {
+                thread.join();
+            } catch (InterruptedException _) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
             Thread.currentThread().interrupt();
         }
     }

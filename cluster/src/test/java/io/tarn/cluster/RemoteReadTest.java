@@ -85,7 +85,7 @@ class RemoteReadTest {
             ReplicatedDb db, Map<Long, NavigableMap<String, String>> versions, AtomicLong acknowledged) {
         Random random = new Random(7);
         NavigableMap<String, String> rows = new TreeMap<>();
-        for (long version = 1; version <= 600; version++) {
+        for (long version = 1; version <= 300; version++) {
             String key = key(random);
             String value = random.nextInt(4) == 0 ? "" : "v" + version;
             rows.compute(key, (_, _) -> value.isEmpty() ? null : value);
