@@ -339,8 +339,11 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
     @Override
     public void close() {
         answering.writeLock().lock();
-        stopped = true;
-        answering.writeLock().unlock();
+        try {
+            stopped = true;
+        } finally {
+            answering.writeLock().unlock();
+        }
         db.beginClosing();
         deposed();
         checkpoints.close();
