@@ -70,6 +70,10 @@ def test_a_session_signs_links_forms_and_admin_calls(server, s3, bucket):
         urllib.request.urlopen(post, context=tls).close()
         assert s3.get_object(Bucket=bucket, Key=version)["Body"].read() == b"posted"
 
+    link = client(server, "sts", *keys).generate_presigned_url("get_caller_identity", HttpMethod="GET")
+    with urllib.request.urlopen(link, context=tls) as reply:
+        assert b":assumed-role/admin/job<" in reply.read()
+
     variables = dict(zip(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"], keys, strict=True))
     assert run_tarn("snapshot", "create", bucket, "v1", **server.client_environment | variables).returncode == 0
 

@@ -91,7 +91,7 @@ final class Actions {
         listsNone(USER, "ListSigningCertificates", "Certificates");
         listsNone(USER, "ListServiceSpecificCredentials", "ServiceSpecificCredentials");
         listsNone(ROLE, "ListInstanceProfilesForRole", "InstanceProfiles");
-        onAll(USER, "ListVirtualMFADevices", PAGED, call -> call.emptyPage("VirtualMFADevices"));
+        onAll(USER, "ListVirtualMFADevices", "AssignmentStatus " + PAGED, call -> call.emptyPage("VirtualMFADevices"));
         on(USER, "DeleteLoginProfile", "", (_, _, user) -> {
             throw IamError.NoSuchEntity.because("The user " + user.getName() + " has no login profile.");
         });

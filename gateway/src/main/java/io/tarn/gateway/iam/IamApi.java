@@ -26,8 +26,16 @@ public final class IamApi {
     /** Room for the largest policy, with every character escaped. */
     private static final int MAX_FORM_BYTES = 512 << 10;
 
-    /** The bytes, their pieces as text, and the tree of a policy. */
-    private static final int HEAP_PER_FORM_BYTE = 32;
+    /** Nearly every form is smaller, and never waits for room. */
+    private static final int SMALL_FORM_BYTES = 32 << 10;
+
+    /** The bytes, and their pieces as text. */
+    private static final int HEAP_PER_FORM_BYTE = 8;
+
+    private static final int HEAP_PER_POLICY_BYTE = 32;
+
+    /** Anyone can send a form, so until it is authenticated it takes nothing from the budget that S3 needs. */
+    private final HeapBudget forms = new HeapBudget(32 << 20, false, HeapBudget.PATIENCE);
 
     private final Directory directory;
     private final Authenticator authenticator;
@@ -62,8 +70,8 @@ public final class IamApi {
     }
 
     public void handle(S3Request request, Exchange exchange, HeapBudget.Share heap, String requestId) {
-        try {
-            XmlWriter xml = answer(request, exchange, readForm(request, exchange, heap));
+        try (HeapBudget.Share unproven = forms.emptyShare()) {
+            XmlWriter xml = answer(request, exchange, readForm(request, exchange, unproven), heap);
             exchange.header("x-amzn-RequestId", requestId);
             xml.start("ResponseMetadata").add("RequestId", requestId).send(exchange, 200);
         } catch (IamError.Refusal refusal) {
@@ -71,7 +79,7 @@ public final class IamApi {
         }
     }
 
-    private XmlWriter answer(S3Request request, Exchange exchange, byte[] form) {
+    private XmlWriter answer(S3Request request, Exchange exchange, byte[] form, HeapBudget.Share heap) {
         Parameters parameters = Parameters.parse(request.query(), form);
         String name = parameters.optional("Action");
         if (name == null) {
@@ -79,6 +87,7 @@ public final class IamApi {
         }
         Action action = actions.named(name);
         Caller signer = authenticator.authenticate(request, action.service().word, form);
+        heap.resize(signer.isAnonymous() ? 0 : form.length * HEAP_PER_POLICY_BYTE);
         parameters.checkFor(action);
         WebTokens.Verified token = action.parameters().contains("WebIdentityToken")
                 ? webTokens.verify(parameters.text("WebIdentityToken"), directory.records())
@@ -97,7 +106,7 @@ public final class IamApi {
             if (Math.max(declaredBytes, form.size() + count) > MAX_FORM_BYTES) {
                 throw IamError.ValidationError.because("A request's form may have at most 512 KiB.");
             }
-            heap.resize((form.size() + count) * HEAP_PER_FORM_BYTE);
+            heap.resize(Math.max(0, form.size() + count - SMALL_FORM_BYTES) * HEAP_PER_FORM_BYTE);
             form.write(piece, 0, count);
         }
         return form.toByteArray();

@@ -43,6 +43,7 @@ final class Parameters {
             "Status", "Active|Inactive",
             "VersionId", "v[1-9][0-9]{0,8}",
             "SetAsDefault OnlyAttached", "true|false",
+            "AssignmentStatus", "Assigned|Unassigned|Any",
             "Scope", "All|AWS|Local",
             "EntityFilter", "User|Role|Group",
             "PolicyUsageFilter", "PermissionsPolicy|PermissionsBoundary",

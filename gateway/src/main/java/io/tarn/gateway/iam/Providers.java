@@ -46,9 +46,10 @@ final class Providers {
     }
 
     static void get(Call call, Kind kind, Entity provider) {
-        String url = provider.getUrl();
+        // AWS leaves the scheme out, and allows no port. Terraform would take a host before a port for a scheme.
+        boolean asOnAws = provider.getUrl().matches("https://[^:/]+(/.*)?");
         call.xml
-                .add("Url", url.startsWith("https") ? provider.getName() : url)
+                .add("Url", asOnAws ? provider.getName() : provider.getUrl())
                 .addTime("CreateDate", provider.getCreatedSeconds());
         call.members("ClientIDList", provider.getClientIdsList(), call.xml::text);
         call.members("ThumbprintList", provider.getThumbprintsList(), call.xml::text);

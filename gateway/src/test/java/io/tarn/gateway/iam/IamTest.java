@@ -1,5 +1,8 @@
 package io.tarn.gateway.iam;
 
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 import static io.tarn.gateway.iam.Clients.allow;
 import static io.tarn.gateway.iam.Clients.outcome;
 import static io.tarn.gateway.iam.Clients.policy;
@@ -178,6 +181,27 @@ class IamTest {
         assertThat(outcome(() -> iam.createUser(r -> r.userName("bounded").permissionsBoundary(Clients.READ_ONLY))))
                 .isEqualTo("NotImplemented");
         assertThat(outcome(() -> iam.getUser(r -> r.userName("bounded")))).isEqualTo("NoSuchEntity");
+    }
+
+    @Test
+    void terraformFindsNothingElseToDelete() {
+        iam.createUser(r -> r.userName("bare"));
+        root.iam.createRole(r -> r.roleName("bare").assumeRolePolicyDocument(trust(Clients.IAM + "root")));
+        assertThat(List.<List<?>>of(
+                iam.listVirtualMFADevices(r -> r.assignmentStatus("Assigned")).virtualMFADevices(),
+                iam.listMFADevices(r -> r.userName("bare")).mfaDevices(),
+                iam.listSSHPublicKeys(r -> r.userName("bare")).sshPublicKeys(),
+                iam.listSigningCertificates(r -> r.userName("bare")).certificates(),
+                iam.listServiceSpecificCredentials(r -> r.userName("bare")).serviceSpecificCredentials(),
+                iam.listInstanceProfilesForRole(r -> r.roleName("bare")).instanceProfiles())).allMatch(List::isEmpty);
+        assertThat(outcome(() -> iam.deleteLoginProfile(r -> r.userName("bare")))).isEqualTo("NoSuchEntity");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"https://issuer.invalid/id/A, issuer.invalid/id/A", "https://localhost:6443, https://localhost:6443"})
+    void aProvidersUrlComesBackAsTerraformCanCompareIt(String url, String shown) {
+        String arn = iam.createOpenIDConnectProvider(r -> r.url(url)).openIDConnectProviderArn();
+        assertThat(iam.getOpenIDConnectProvider(r -> r.openIDConnectProviderArn(arn)).url()).isEqualTo(shown);
     }
 
     @Test
