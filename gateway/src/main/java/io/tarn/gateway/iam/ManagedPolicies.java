@@ -13,7 +13,7 @@ final class ManagedPolicies {
 
     private record Holder(Kind kind, Entity entity) {
         String sortKey() {
-            return kind.ordinal() + Records.sortKey(entity.getName());
+            return Kind.HOLDERS.indexOf(kind) + Records.sortKey(entity.getName());
         }
     }
 

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** Whole users at a stroke. Each call is several IAM actions, all authorised as such, in one transaction. */
 public final class Users {
-    /** @param policies the names of its inline and attached ones */
+    /** A user, with the names of its groups and of its inline and attached policies. */
     public record Summary(String name, Instant created, int activeKeys, List<String> groups, List<String> policies) {}
 
     private final Directory directory;
