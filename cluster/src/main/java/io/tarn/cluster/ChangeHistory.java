@@ -12,7 +12,7 @@ final class ChangeHistory {
 
     // Seconds of the heaviest load. A reader that is further behind starts its cache afresh.
     private static final long MAX_BYTES = 8 << 20;
-    private static final int OVERHEAD_BYTES = 24;
+    private static final long OVERHEAD_BYTES = 24;
 
     private final NavigableMap<Long, Change> byIndex = new TreeMap<>();
     private long bytes;

@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** All the rows from one key up to but not including another, as they were at a log index. */
 final class Span {
-    private static final int OVERHEAD_BYTES = 160;
-    private static final int ROW_OVERHEAD_BYTES = 48;
+    private static final long OVERHEAD_BYTES = 160;
+    private static final long ROW_OVERHEAD_BYTES = 48;
 
     final byte[] from;
     final byte[] to;
