@@ -1,8 +1,5 @@
 package io.tarn.gateway.iam;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-
 import static io.tarn.gateway.iam.Clients.allow;
 import static io.tarn.gateway.iam.Clients.outcome;
 import static io.tarn.gateway.iam.Clients.policy;
@@ -21,6 +18,8 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import software.amazon.awssdk.services.iam.IamClient;
 import software.amazon.awssdk.services.iam.model.AttachedPolicy;
 import software.amazon.awssdk.services.iam.model.Tag;
@@ -188,20 +187,26 @@ class IamTest {
         iam.createUser(r -> r.userName("bare"));
         root.iam.createRole(r -> r.roleName("bare").assumeRolePolicyDocument(trust(Clients.IAM + "root")));
         assertThat(List.<List<?>>of(
-                iam.listVirtualMFADevices(r -> r.assignmentStatus("Assigned")).virtualMFADevices(),
-                iam.listMFADevices(r -> r.userName("bare")).mfaDevices(),
-                iam.listSSHPublicKeys(r -> r.userName("bare")).sshPublicKeys(),
-                iam.listSigningCertificates(r -> r.userName("bare")).certificates(),
-                iam.listServiceSpecificCredentials(r -> r.userName("bare")).serviceSpecificCredentials(),
-                iam.listInstanceProfilesForRole(r -> r.roleName("bare")).instanceProfiles())).allMatch(List::isEmpty);
-        assertThat(outcome(() -> iam.deleteLoginProfile(r -> r.userName("bare")))).isEqualTo("NoSuchEntity");
+                        iam.listVirtualMFADevices(r -> r.assignmentStatus("Assigned"))
+                                .virtualMFADevices(),
+                        iam.listMFADevices(r -> r.userName("bare")).mfaDevices(),
+                        iam.listSSHPublicKeys(r -> r.userName("bare")).sshPublicKeys(),
+                        iam.listSigningCertificates(r -> r.userName("bare")).certificates(),
+                        iam.listServiceSpecificCredentials(r -> r.userName("bare"))
+                                .serviceSpecificCredentials(),
+                        iam.listInstanceProfilesForRole(r -> r.roleName("bare")).instanceProfiles()))
+                .allMatch(List::isEmpty);
+        assertThat(outcome(() -> iam.deleteLoginProfile(r -> r.userName("bare"))))
+                .isEqualTo("NoSuchEntity");
     }
 
     @ParameterizedTest
     @CsvSource({"https://issuer.invalid/id/A, issuer.invalid/id/A", "https://localhost:6443, https://localhost:6443"})
     void aProvidersUrlComesBackAsTerraformCanCompareIt(String url, String shown) {
         String arn = iam.createOpenIDConnectProvider(r -> r.url(url)).openIDConnectProviderArn();
-        assertThat(iam.getOpenIDConnectProvider(r -> r.openIDConnectProviderArn(arn)).url()).isEqualTo(shown);
+        assertThat(iam.getOpenIDConnectProvider(r -> r.openIDConnectProviderArn(arn))
+                        .url())
+                .isEqualTo(shown);
     }
 
     @Test
