@@ -1,5 +1,6 @@
 package io.tarn.cli;
 
+import io.tarn.cli.access.PublicAccessCommand;
 import io.tarn.cli.bench.BenchCommand;
 import io.tarn.cli.cache.CacheCommand;
 import io.tarn.cli.client.AdminCommand;
@@ -82,6 +83,7 @@ public final class Tarn implements AdminCommand.Program {
         all.addAll(VersionCommands.all());
         all.add(new CacheCommand());
         all.add(new UserCommand());
+        all.add(new PublicAccessCommand());
         all.add(new KeyCommand());
         all.add(new BenchCommand());
         List<Object> named = all.stream()

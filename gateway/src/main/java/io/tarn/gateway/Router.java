@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tarn.cluster.Freshness;
 import io.tarn.gateway.admin.AdminApi;
 import io.tarn.gateway.auth.Authenticator;
+import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.iam.IamApi;
 import io.tarn.gateway.payload.HeapBudget;
@@ -104,7 +105,9 @@ final class Router {
         } else if (IamApi.owns(request)) {
             iam.handle(request, exchange, heap, requestId);
         } else {
-            s3.handle(request, authenticator.authenticate(request), exchange, readPath, heap);
+            // A browser sends its preflight to a URL that was signed for another method.
+            Caller caller = request.method().equals("OPTIONS") ? Caller.ANONYMOUS : authenticator.authenticate(request);
+            s3.handle(request, caller, exchange, readPath, heap);
         }
     }
 

@@ -38,7 +38,7 @@ class VersionCommandsTest {
         tarn.run("snapshot", "pin", v1, "--reason", "audit").ok();
         assertThat(tarn.run("snapshot", "list", bucket).ok())
                 .hasLineCount(2)
-                .containsPattern(v1 + " +20\\S+Z +tarn-test +3 +11 B +7 B +1 +first")
+                .containsPattern(v1 + " +20\\S+Z +root +3 +11 B +7 B +1 +first")
                 .contains("\\u001b[2J\\u000a\\u202e");
         assertThat(tarn.run("snapshot", "list", bucket, "--json")
                         .json()

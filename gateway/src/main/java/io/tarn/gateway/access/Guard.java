@@ -68,8 +68,7 @@ public final class Guard {
         Judgement judgement = judge(need);
         try {
             return judgement.allowsAnyObject()
-                    || (judgement.dependsOnObject()
-                            && judgement.allowsObject(Judgement.orBare(judgement.find(need.bucket()))));
+                    || (judgement.dependsOnObject() && judgement.allowsObject(judgement.find(need.bucket())));
         } catch (StoreException e) {
             if (e.reason() != StoreException.Reason.NO_SUCH_BUCKET) {
                 throw e;

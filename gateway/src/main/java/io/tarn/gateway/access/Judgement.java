@@ -1,5 +1,6 @@
 package io.tarn.gateway.access;
 
+import io.tarn.cluster.Freshness;
 import io.tarn.gateway.access.PublicAccessBlock.Flag;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.auth.Identity;
@@ -58,18 +59,20 @@ final class Judgement implements Facts {
 
     /** An object in a snapshot must be allowed both as it was and as the live bucket has it now. */
     boolean allowsObject(StoredObject found) {
-        return allows(found)
-                && (!Names.isSnapshot(need.bucket()) || allows(orBare(find(Names.bucketOf(need.bucket())))));
+        return allows(found) && (!Names.isSnapshot(need.bucket()) || allows(liveObject()));
     }
 
-    @Nullable
+    /** A snapshot's read may lag behind writes to objects, which would let it miss that an ACL was withdrawn. */
+    private StoredObject liveObject() {
+        StoredObject[] live = new StoredObject[1];
+        Freshness.sinceNow(() -> live[0] = find(Names.bucketOf(need.bucket())));
+        return live[0];
+    }
+
+    /** An object that is missing has no tags and no ACL. */
     StoredObject find(String bucket) {
-        return namespace.keys().find(bucket, need.key(), need.version());
-    }
-
-    /** One that is missing has no tags and no ACL. */
-    static StoredObject orBare(@Nullable StoredObject found) {
-        return Objects.requireNonNullElse(found, StoredObject.getDefaultInstance());
+        return Objects.requireNonNullElse(
+                namespace.keys().find(bucket, need.key(), need.version()), StoredObject.getDefaultInstance());
     }
 
     private boolean allows(@Nullable StoredObject candidate) {

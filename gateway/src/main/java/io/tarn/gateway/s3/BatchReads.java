@@ -83,7 +83,7 @@ final class BatchReads {
 
     private static void send(BatchReader batch, Call call) {
         Chunk chunk = batch.next();
-        call.reportCache(batch.isCacheHit());
+        call.reportCache(batch.cacheSource());
         call.exchange().header("content-type", "application/x-tar");
         call.exchange().beginReply(200, batch.length());
         try {

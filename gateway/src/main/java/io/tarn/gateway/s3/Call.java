@@ -193,9 +193,9 @@ final class Call {
     }
 
     /** Says, on the cache endpoint, where the reply's bytes come from. */
-    void reportCache(boolean hit) {
+    void reportCache(String source) {
         if (readPath.isCached()) {
-            exchange.header("x-tarn-cache", hit ? "hit" : "miss");
+            exchange.header("x-tarn-cache", source);
         }
     }
 

@@ -34,7 +34,7 @@ record ObjectReads(ObjectStore store) {
             chosen[0].beginReply(store, call);
             // The head goes out with the first chunk, so an object that cannot be read at all gets a proper error.
             Chunk chunk = reader.next();
-            call.reportCache(reader.isCacheHit());
+            call.reportCache(reader.cacheSource());
             if (chunk == null) {
                 call.exchange().reply(chosen[0].status());
             }

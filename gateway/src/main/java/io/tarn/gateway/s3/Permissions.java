@@ -46,6 +46,9 @@ final class Permissions {
         } catch (S3Exception refusal) {
             throw refusal.error() == S3Error.AccessDenied ? explain(refusal) : refusal;
         }
+        if (call.caller().isAnonymous() && call.operation() != Operation.Preflight && overridesHeaders()) {
+            throw S3Error.InvalidRequest.because("Only a signed request may set the headers of its reply.");
+        }
         checkOwner("x-amz-expected-bucket-owner");
         checkOwner("x-amz-source-expected-bucket-owner");
     }
@@ -167,6 +170,10 @@ final class Permissions {
         if (guard.require(need)) {
             provisional.add(need);
         }
+    }
+
+    private boolean overridesHeaders() {
+        return request.query().keySet().stream().anyMatch(name -> name.startsWith("response-"));
     }
 
     private void checkOwner(String header) {

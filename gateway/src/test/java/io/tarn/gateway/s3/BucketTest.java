@@ -48,7 +48,7 @@ class BucketTest {
     @ParameterizedTest
     @CsvSource({
         "region, <LocationConstraint>eu-west-1</LocationConstraint>, 200",
-        "tagged, <Tags><Tag><Key>a</Key><Value>b</Value></Tag></Tags>, 501",
+        "tagged, <Tags><Tag><Key>a</Key><Value>b</Value></Tag></Tags>, 200",
         "directory, <Bucket><Type>Directory</Type></Bucket>, 501",
         "unknown, <Colour/>, 400"
     })
@@ -81,18 +81,13 @@ class BucketTest {
 
     @ParameterizedTest
     @CsvSource({
-        "PUT, ?versioning",
-        "DELETE, ?policy",
+        "DELETE, ?website",
         "GET, ?website",
-        "POST, ''",
-        "OPTIONS, /k",
-        "PUT, /k?acl",
-        "PUT, /k?tagging",
-        "DELETE, /k?tagging",
-        "PUT, /k?retention",
-        "DELETE, /k?versionId=7",
+        "PUT, ?replication",
+        "DELETE, /k?acl",
+        "PUT, /k?renameObject",
         "POST, /k?select&select-type=2",
-        "PUT, /k?x-amz-acl=public-read"
+        "PUT, /k?x-amz-storage-class=GLACIER"
     })
     void aMissingOperationIsNeverTakenForAnother(String method, String target) {
         tarn.put("/k", "kept");
@@ -105,16 +100,10 @@ class BucketTest {
         "x-amz-acl, private, 200",
         "x-amz-acl, bucket-owner-full-control, 200",
         "x-amz-storage-class, STANDARD, 200",
-        "x-amz-acl, public-read, 501",
         "x-amz-storage-class, GLACIER, 501",
-        "x-amz-grant-read, id=1, 501",
-        "X-Amz-Server-Side-Encryption, AES256, 501",
-        "x-amz-server-side-encryption-customer-algorithm, AES256, 501",
-        "x-amz-tagging, a=b, 501",
-        "x-amz-object-lock-mode, COMPLIANCE, 501",
         "x-amz-website-redirect-location, /other, 501",
         "x-amz-write-offset-bytes, 0, 501",
-        "x-amz-expected-bucket-owner, 111122223333, 501"
+        "x-amz-expected-bucket-owner, 111122223333, 403"
     })
     void aMissingFeatureIsNeverIgnored(String header, String value, int status) {
         tarn.request("PUT", "/k").header(header, value).send().expect(status);

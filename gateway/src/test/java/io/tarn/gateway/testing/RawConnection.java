@@ -3,6 +3,7 @@ package io.tarn.gateway.testing;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -44,6 +45,14 @@ public final class RawConnection implements AutoCloseable {
     /** Reads a reply, whose body is short if the server hangs up in it. */
     public RawReply read() throws IOException {
         RawReply head = readHead();
+        if ("chunked".equals(head.header("transfer-encoding"))) {
+            ByteArrayOutputStream body = new ByteArrayOutputStream();
+            for (int size = -1; size != 0; readLine()) {
+                size = Integer.parseInt(readLine(), 16);
+                body.write(in.readNBytes(size));
+            }
+            return new RawReply(head.status(), head.headers(), body.toByteArray());
+        }
         String length = head.header("content-length");
         return new RawReply(
                 head.status(), head.headers(), in.readNBytes(length == null ? 0 : Integer.parseInt(length)));

@@ -35,6 +35,7 @@ public final class RawRequest {
     private String target;
     private Credentials credentials;
     private String region = "us-east-1";
+    private String service = "s3";
     private Instant time = Instant.now();
     private byte[] body = new byte[0];
     private long presignedSeconds = -1;
@@ -83,6 +84,11 @@ public final class RawRequest {
 
     public RawRequest inRegion(String name) {
         region = name;
+        return this;
+    }
+
+    public RawRequest forService(String name) {
+        service = name;
         return this;
     }
 
@@ -191,7 +197,7 @@ public final class RawRequest {
     }
 
     private String scope() {
-        return TIMESTAMP.format(time).substring(0, 8) + "/" + region + "/s3/aws4_request";
+        return TIMESTAMP.format(time).substring(0, 8) + "/" + region + "/" + service + "/aws4_request";
     }
 
     private String sign(String kind, String hashes) {

@@ -139,7 +139,7 @@ public final class TestGateway implements BeforeAllCallback, BeforeEachCallback,
                 .forcePathStyle(true)
                 .region(Region.US_EAST_1)
                 .credentialsProvider(SDK_ROOT)
-                .httpClientBuilder(http)
+                .httpClientBuilder(http.connectionTimeout(Duration.ofSeconds(30)))
                 .overrideConfiguration(config -> config.retryStrategy(AwsRetryStrategy.doNotRetry()))
                 .build());
     }

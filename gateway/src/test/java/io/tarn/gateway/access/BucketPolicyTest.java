@@ -1,0 +1,160 @@
+package io.tarn.gateway.access;
+
+import static io.tarn.gateway.testing.TestUsers.allow;
+import static io.tarn.gateway.testing.TestUsers.deny;
+import static io.tarn.gateway.testing.TestUsers.toAnyone;
+import static io.tarn.gateway.testing.TestUsers.when;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tarn.gateway.auth.Credentials;
+import io.tarn.gateway.testing.TestGateway;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class BucketPolicyTest {
+    @RegisterExtension
+    static final TestGateway tarn = new TestGateway();
+
+    private final Scene scene = new Scene(tarn);
+
+    @Test
+    void aDenyBindsRootButCannotLockItOut() {
+        tarn.put("/k", "content");
+        scene.putPolicy(toAnyone(deny("*", "@ @/*"))).expect(204);
+        tarn.get("/k").expect(403, "AccessDenied");
+        scene.root("DELETE @?policy").expect(204);
+        tarn.get("/k").expect(200);
+    }
+
+    @Test
+    void aBadPolicyIsRefusedAndTheOldOneStays() {
+        scene.putPolicy(toAnyone(deny("s3:PutObject", "@/*"))).expect(204);
+        String before = tarn.get("?policy").text();
+        String read = allow("s3:GetObject", "@/*");
+        expectMalformed(when(toAnyone(read), "StringEquals", "aws:SourceVpce", "a"), "aws:SourceVpce");
+        expectMalformed(toAnyone(allow("s3:GetObject", "elsewhere/*")), "elsewhere");
+        expectMalformed(read + ",'Principal':{'AWS':'arn:aws:iam::000000000000:user/ghost'}", "ghost");
+        assertThat(tarn.get("?policy").text()).isEqualTo(before);
+    }
+
+    private void expectMalformed(String statement, String named) {
+        assertThat(scene.putPolicy(statement).expect(400, "MalformedPolicy").text())
+                .contains(named);
+    }
+
+    @Test
+    void aUserMadeAgainInheritsNothing() {
+        tarn.put("/k", "content");
+        Credentials first = scene.user();
+        scene.putPolicy(allow("s3:GetObject", "@/*") + ",'Principal':{'AWS':'arn:aws:iam::000000000000:user/@'}")
+                .expect(204);
+        scene.send(first, "GET @/k").expect(200);
+        scene.admin(TestGateway.ROOT, "remove-user", "{'name':'@'}").expect(200);
+        scene.send(scene.user(), "GET @/k").expect(403);
+    }
+
+    @Test
+    void aMissingKeyIsNewsOnlyToWhoMayListIt() {
+        Credentials user = scene.user(
+                allow("s3:GetObject s3:PutObject", "@/*"),
+                when(allow("s3:ListBucket", "@"), "StringLike", "s3:prefix", "open/*"));
+        scene.send(user, "GET @/open/k").expect(404, "NoSuchKey");
+        scene.send(user, "GET @/shut/k").expect(403);
+        scene.send(user, "PUT @/copy", "x-amz-copy-source", "@/shut/k").expect(403);
+        scene.send(user, "POST @?batch [\"open/k\"]").expect(404);
+        scene.send(user, "POST @?batch [\"shut/k\"]").expect(403);
+        scene.send(user, "GET @?prefix=open/").expect(200);
+        scene.send(user, "GET @").expect(403);
+    }
+
+    @Test
+    void aConditionOnTagsHoldsForTheObjectThatIsServed() {
+        Credentials user =
+                scene.user(when(allow("s3:GetObject", "@/*"), "StringEquals", "s3:ExistingObjectTag/t", "open"));
+        CompletableFuture<Void> writer = CompletableFuture.runAsync(() -> IntStream.rangeClosed(1, 100)
+                .mapToObj(i -> i % 2 == 0 ? "open" : "shut")
+                .forEach(tag -> scene.root("PUT @/k " + tag, "x-amz-tagging", "t=" + tag)
+                        .expect(200)));
+        while (!writer.isDone()) {
+            assertThat(scene.send(user, "GET @/k").text()).doesNotContain("shut");
+            assertThat(scene.send(user, "POST @?batch [\"k\"]").text()).doesNotContain("shut");
+        }
+        writer.join();
+        assertThat(scene.send(user, "GET @/k").text()).isEqualTo("open");
+        assertThat(scene.send(user, "POST @?batch [\"k\"]").text()).contains("open");
+    }
+
+    @Test
+    void aHeaderThatIsIgnoredSatisfiesNoCondition() {
+        tarn.put("/k", "content");
+        Credentials user = scene.user(
+                allow("s3:GetObject", "@/*"),
+                when(allow("s3:PutObject s3:PutObjectTagging", "@/*"), "StringEquals", "s3:RequestObjectTag/t", "a"));
+        String tagging = "PUT @/k?tagging <Tagging><TagSet><Tag><Key>t</Key><Value>%s</Value></Tag></TagSet></Tagging>";
+        scene.send(user, "PUT @/new", "x-amz-tagging", "t=a").expect(200);
+        scene.send(user, "PUT @/new", "x-amz-tagging", "t=a", "x-amz-copy-source", "@/k")
+                .expect(403);
+        scene.send(user, tagging.formatted("b"), "x-amz-tagging", "t=a").expect(403);
+        scene.send(user, tagging.formatted("a")).expect(200);
+    }
+
+    @Test
+    void aCopySourceIsJudgedAsItIsDecoded() {
+        tarn.put("/secret", "content");
+        scene.putPolicy(when(toAnyone(deny("s3:PutObject", "@/*")), "StringLike", "s3:x-amz-copy-source", "@/secret*"))
+                .expect(204);
+        scene.root("PUT @/copy", "x-amz-copy-source", "/@/%73ecret").expect(403);
+    }
+
+    @Test
+    void anUploadsHeadersAreJudgedWhenItBegins() {
+        String header = "x-amz-server-side-encryption";
+        scene.putPolicy(when(toAnyone(deny("s3:PutObject", "@/*")), "Null", "s3:" + header, "true"))
+                .expect(204);
+        scene.root("POST @/k?uploads").expect(403);
+        String id = scene.root("POST @/k?uploads", header, "AES256").one("UploadId");
+        scene.root("PUT @/k?partNumber=1&uploadId=" + id + " content").expect(200);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "IpAddress, aws:SourceIp, 127.0.0.0/8",
+        "Bool, aws:SecureTransport, false",
+        "DateGreaterThan, aws:CurrentTime, 2020-01-01",
+        "StringEquals, aws:username, @",
+        "StringEquals, aws:PrincipalType, User",
+        "ArnEquals, aws:PrincipalArn, arn:aws:iam::000000000000:user/@",
+        "StringEquals, s3:authType, REST-HEADER",
+        "StringEquals, s3:signatureversion, AWS4-HMAC-SHA256",
+        "NumericLessThanEquals, s3:max-keys, 5",
+        "Null, s3:TlsVersion, true"
+    })
+    void aRequestHasItsKeys(String operator, String key, String value) {
+        Credentials user = scene.user(when(allow("s3:ListBucket", "@"), operator, key, value));
+        scene.send(user, "GET @?max-keys=5").expect(200);
+    }
+
+    @Test
+    void tlsIsSeen() throws Exception {
+        String read = toAnyone(deny("s3:ListBucket", "@"));
+        scene.putPolicy(
+                        when(read, "Bool", "aws:SecureTransport", "false"),
+                        when(read, "NumericLessThanIfExists", "s3:TlsVersion", "1.2"))
+                .expect(204);
+        tarn.get("").expect(403);
+        assertThat(tarn.secureS3()
+                        .listObjects(list -> list.bucket(tarn.bucket()))
+                        .contents())
+                .isEmpty();
+    }
+
+    @Test
+    void theExpectedOwnerIsTheAccount() {
+        scene.root("GET @", "x-amz-expected-bucket-owner", "000000000000").expect(200);
+        scene.root("GET @", "x-amz-expected-bucket-owner", "111122223333").expect(403);
+    }
+}
