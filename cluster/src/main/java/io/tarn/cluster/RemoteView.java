@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * remembers what it has shown, and moves on to a newer moment if all of that is still true there.
  */
 final class RemoteView implements View, AutoCloseable {
+    @SuppressWarnings("ArrayRecordComponent") // never compared
     private record Shown(byte[] from, byte[] to, Span span) {}
 
     // Most scans want a row or two; listings want a thousand.
