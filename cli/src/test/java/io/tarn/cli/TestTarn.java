@@ -7,13 +7,14 @@ import io.tarn.gateway.Gateway;
 import io.tarn.gateway.GatewayConfig;
 import io.tarn.gateway.admin.Json;
 import io.tarn.gateway.auth.Credentials;
-import io.tarn.metadata.proto.Checksum;
 import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.Deletion;
 import io.tarn.metadata.proto.Header;
+import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.ByteSource;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.StagedBlob;
+import io.tarn.objects.Staging;
 import io.tarn.objects.StoreConfig;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -114,8 +115,12 @@ public final class TestTarn implements BeforeAllCallback, AfterAllCallback {
             rest.position(rest.position() + count);
             return count;
         };
-        try (StagedBlob blob = store.stage(source, rest.remaining())) {
-            blob.publishObject(bucket, key, headers, Checksum.getDefaultInstance(), Condition.getDefaultInstance());
+        try (StagedBlob blob = store.staging().stage(Staging.Target.object(bucket, null), source, rest.remaining())) {
+            blob.publishObject(
+                    bucket,
+                    key,
+                    StoredObject.newBuilder().addAllHeaders(headers).build(),
+                    Condition.getDefaultInstance());
         }
     }
 

@@ -5,7 +5,6 @@ import io.tarn.metadata.Namespace;
 import io.tarn.metadata.proto.Checksum;
 import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.Extent;
-import io.tarn.metadata.proto.Header;
 import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.UploadName;
@@ -62,17 +61,6 @@ public final class StagedBlob implements AutoCloseable {
             object.setEncryption(dataKey.envelope(frames)).setChecksum(dataKey.conceal(draft.getChecksum()));
         }
         return namespace.keys().put(bucket, key, object.build(), extents, condition);
-    }
-
-    public void publishObject(String bucket, String key, List<Header> headers, Checksum checksum, Condition condition) {
-        publishObject(
-                bucket,
-                key,
-                StoredObject.newBuilder()
-                        .addAllHeaders(headers)
-                        .setChecksum(checksum)
-                        .build(),
-                condition);
     }
 
     /** @param number the one that it was staged for */

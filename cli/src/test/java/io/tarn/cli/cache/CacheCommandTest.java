@@ -7,10 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tarn.cli.TestTarn;
 import io.tarn.cli.client.Units;
 import io.tarn.gateway.admin.Json;
-import io.tarn.metadata.proto.Checksum;
 import io.tarn.metadata.proto.Condition;
+import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.ByteRange;
 import io.tarn.objects.StagedBlob;
+import io.tarn.objects.Staging;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,9 +41,13 @@ class CacheCommandTest {
     }
 
     private void put(String key, int size) {
-        try (StagedBlob blob =
-                tarn.store().stage(into -> into.position(into.limit()).limit(), size)) {
-            blob.publishObject(bucket, key, List.of(), Checksum.getDefaultInstance(), Condition.getDefaultInstance());
+        try (StagedBlob blob = tarn.store()
+                .staging()
+                .stage(
+                        Staging.Target.object(bucket, null),
+                        into -> into.position(into.limit()).limit(),
+                        size)) {
+            blob.publishObject(bucket, key, StoredObject.getDefaultInstance(), Condition.getDefaultInstance());
         }
     }
 
