@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -143,7 +144,7 @@ final class Nodes implements AutoCloseable {
     private CompletableFuture<Void> watch(int node, Supplier<CompletableFuture<Void>> call) {
         try {
             return call.get().whenComplete((_, failure) -> {
-                if (failure != null && failure.getCause() instanceof UncheckedIOException e) failed(node, e.getCause());
+                if (failure != null && failure.getCause() instanceof UncheckedIOException e) failed(node, causeOf(e));
             });
         } catch (RejectedExecutionException _) {
             return failure(new Node.Unreachable("the store is shutting down"));
@@ -169,8 +170,12 @@ final class Nodes implements AutoCloseable {
             if (!(e.getCause() instanceof UncheckedIOException failure)) throw e;
             throw new StoreException(
                     Reason.UNAVAILABLE,
-                    "A storage node failed: " + failure.getCause().getMessage());
+                    "A storage node failed: " + causeOf(failure).getMessage());
         }
+    }
+
+    static IOException causeOf(UncheckedIOException failure) {
+        return Objects.requireNonNull(failure.getCause());
     }
 
     /** Keeps writes away from the node for a while, if the failure is its own. */

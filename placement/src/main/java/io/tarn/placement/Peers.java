@@ -117,6 +117,7 @@ final class Peers implements AutoCloseable {
             return returnedAt - nanos > 0;
         }
 
+        @SuppressWarnings("UndefinedEquals") // A CompletableFuture equals only itself.
         <Q extends MessageLite, R extends MessageLite> CompletableFuture<R> send(
                 Call<Q, R> call, Q request, Duration timeout) {
             StoreException cause = down;

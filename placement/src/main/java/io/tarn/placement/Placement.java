@@ -147,7 +147,7 @@ public final class Placement implements AutoCloseable {
         return upload(urgency, null);
     }
 
-    /** @param scheme a bucket's own, or null for the store's */
+    /** Starts an upload in a bucket's own scheme, or in the store's if that is null. */
     public Upload upload(Urgency urgency, @Nullable Scheme scheme) {
         return new StripedUpload(writePath, goal(scheme), urgency);
     }

@@ -132,7 +132,7 @@ record RemoteNode(NodeIdentity identity, Peers.Peer peer) implements Node {
         try {
             return call.join();
         } catch (CompletionException e) {
-            if (e.getCause() instanceof UncheckedIOException failure) throw failure.getCause();
+            if (e.getCause() instanceof UncheckedIOException failure) throw Nodes.causeOf(failure);
             throw e;
         }
     }

@@ -232,7 +232,7 @@ class AcrossHostsTest {
     @Test
     void aSlowHostIsRememberedByReadersAndWritersUntilItIsPromptAgain() {
         int slow = dataHost(gateway.put(STRIPE));
-        cluster.network.delay(TestCluster.address(slow), Duration.ofMillis(1000));
+        cluster.network.delay(TestCluster.address(slow), Duration.ofSeconds(1));
         TestCluster.await(() -> {
             gateway.verify();
             return gateway.placement.nodes().isTooSlowForWrites(slow + 1);
