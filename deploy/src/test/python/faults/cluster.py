@@ -55,7 +55,7 @@ class Node:
             self._log_start = log.tell()
             self.process = subprocess.Popen(
                 [*self.host.prefix, *map(str, self.words)], env=os.environ | self.environment, cwd=self.folder,
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
         return self
 
     def output(self):
