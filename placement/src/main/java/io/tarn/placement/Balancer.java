@@ -19,6 +19,9 @@ final class Balancer {
     private static final int SOURCES_A_STEP = 64;
     private static final int CONTAINERS_A_SOURCE = 16;
 
+    /** With one new node to fill, all sources wait for the same process. */
+    private static final int REFUSALS_A_STEP = 4;
+
     private final ContainerManager manager;
     private final Crew crew;
     private final Agenda agenda;
@@ -29,6 +32,7 @@ final class Balancer {
 
     private final Set<Integer> exhausted = new HashSet<>();
     private boolean roundMovedAny;
+    private int refusals;
 
     Balancer(ContainerManager manager, Crew crew, Agenda agenda, long containerBytes) {
         this.manager = manager;
@@ -64,7 +68,10 @@ final class Balancer {
             return true;
         }
         boolean gotFurther = false;
-        for (Entry source : sources) gotFurther |= relieve(source, topology, scales, remedies);
+        refusals = 0;
+        for (Entry source : sources) {
+            if (refusals < REFUSALS_A_STEP) gotFurther |= relieve(source, topology, scales, remedies);
+        }
         return gotFurther;
     }
 
@@ -87,7 +94,10 @@ final class Balancer {
                     : remedies.shift(
                             state, from, to -> scales.helps(source, Objects.requireNonNull(topology.node(to)), bytes));
             if (order != null) {
-                if (!crew.assign(order, topology)) return cursors.getOrDefault(from, 0L) != first;
+                if (!crew.assign(order, topology)) {
+                    refusals++;
+                    return cursors.getOrDefault(from, 0L) != first;
+                }
                 scales.count(order);
                 roundMovedAny = true;
             }

@@ -104,7 +104,8 @@ public final class ClusterAdmin {
         long shards = 0;
         for (long bytes = 0; containers < states.size() && bytes < CHECKED_BYTES; containers++) {
             ContainerState state = states.get(containers);
-            if (!state.isSealed() || !state.isLive()) continue;
+            if (!state.isLive()) continue;
+            if (!state.isSealed()) state = asWrittenSoFar(state);
             for (int shard = 0; shard < state.layout().shards(); shard++) check(state, shard, readPages, findings);
             shards += state.layout().shards();
             if (readPages) bytes += state.layout().bytesOnDisk(state.length());
@@ -117,6 +118,28 @@ public final class ClusterAdmin {
                 last
                         ? OptionalLong.empty()
                         : OptionalLong.of(states.get(containers - 1).id() + 1));
+    }
+
+    /** Only its writer knows where an open container ends, so it is checked up to the end of its shortest file. */
+    private ContainerState asWrittenSoFar(ContainerState state) {
+        Layout layout = state.layout();
+        long shortest = 0;
+        for (int index = 0; index < layout.shards(); index++) {
+            try {
+                long bytes = lengthOf(layout, index);
+                if (bytes > 0 && (shortest == 0 || bytes < shortest)) shortest = bytes;
+            } catch (IOException _) {
+                // The check of that shard says so.
+            }
+        }
+        long stripes = shortest / Page.BYTES / layout.cellPages();
+        return new ContainerState(state.stored().toBuilder().setLength(stripes * layout.stripeBytes()).build());
+    }
+
+    private long lengthOf(Layout layout, int index) throws IOException {
+        Entry node = manager.topology().node(layout.nodes().get(index));
+        if (node == null || !node.isUp()) throw new IOException("the node is down");
+        return shop.nodes().get(node.number()).length(layout.shard(index));
     }
 
     private void check(ContainerState state, int index, boolean readPages, List<String> findings) {
@@ -141,10 +164,8 @@ public final class ClusterAdmin {
 
     private @Nullable String faultOf(ContainerState state, int index, boolean readPages) throws IOException {
         Layout layout = state.layout();
-        Entry node = manager.topology().node(layout.nodes().get(index));
-        if (node == null || !node.isUp()) throw new IOException("the node is down");
         long expected = layout.shardBytes(state.length());
-        long length = shop.nodes().get(node.number()).length(layout.shard(index));
+        long length = lengthOf(layout, index);
         if (Math.max(length, 0) < expected)
             return length < 0 ? "is missing" : "has %d of its %d bytes".formatted(length, expected);
         if (!readPages) return null;

@@ -5,6 +5,7 @@ import io.tarn.placement.stored.Garbage;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,6 +29,8 @@ final class Reaper {
         boolean runUnlessHeld(long container, Runnable drop);
     }
 
+    private record Look(long files, long ripeChange) {}
+
     private record Seen(long change, long at) {}
 
     private final ContainerManager manager;
@@ -37,6 +40,9 @@ final class Reaper {
     private final Map<Long, Long> retiredAt = new LinkedHashMap<>();
     private final Deque<Seen> inGrace = new ArrayDeque<>();
     private final Set<Integer> failing = new HashSet<>();
+
+    /** Nodes whose garbage was all still in its grace period. */
+    private final Map<Integer, Look> vainLooks = new HashMap<>();
 
     /** Garbage from this change or before has had its grace period. */
     private long ripeChange;
@@ -87,8 +93,12 @@ final class Reaper {
             int number = node.number();
             if (node.status().getUsage().getGarbageFiles() == 0 || !node.isUp()) continue;
             if (crew.isSweeping(number) || failing.contains(number)) continue;
+            Look look = new Look(node.status().getUsage().getGarbageFiles(), ripeChange);
+            if (look.equals(vainLooks.get(number))) continue;
+            vainLooks.remove(number);
             List<Garbage> files = manager.db().read(view -> Tables.garbage(view, number, ripeChange, FILES_AT_ONCE));
-            if (!files.isEmpty()) crew.sweep(node, files);
+            if (files.isEmpty()) vainLooks.put(number, look);
+            else crew.sweep(node, files);
         }
     }
 

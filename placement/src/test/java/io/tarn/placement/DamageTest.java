@@ -148,6 +148,19 @@ class DamageTest extends StoreFixture {
     }
 
     @Test
+    void aCheckCoversOpenContainers() throws IOException {
+        store.put(5000);
+        assertThat(store.placement.admin().check(0, true).findings()).isEmpty();
+        List<Path> copies = store.shardFiles();
+        Files.delete(copies.get(0));
+        flipBit(copies.get(1), 5000);
+
+        assertThat(store.placement.admin().check(0, true).findings()).hasSize(2);
+        store.settle();
+        store.verifyFullProtection();
+    }
+
+    @Test
     void theAuditFindsShortAndMissingFiles() throws IOException {
         store.put(UNIT);
         store.settle();

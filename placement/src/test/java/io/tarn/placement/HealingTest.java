@@ -1,5 +1,8 @@
 package io.tarn.placement;
 
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.Timeout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -30,8 +33,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Several processes that each look after their containers, as in a running cluster. */
+@Timeout(value = 100, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+@Execution(ExecutionMode.SAME_THREAD) // Clusters that starve each other miss their heartbeats.
 class HealingTest {
-    private static final Duration HEARTBEAT = Duration.ofMillis(150);
+    private static final Duration HEARTBEAT = Duration.ofMillis(200);
     private static final Duration SOON = Duration.ofSeconds(2);
     private static final Duration NEVER = Duration.ofDays(1);
     private static final Scheme RS_2_1 = new Scheme(2, 1);
@@ -73,7 +78,7 @@ class HealingTest {
     void close() throws InterruptedException {
         over = true;
         for (Thread driver : drivers) driver.join();
-        cluster.close();
+        if (cluster != null) cluster.close();
         assertThat(bugs).isEmpty();
     }
 

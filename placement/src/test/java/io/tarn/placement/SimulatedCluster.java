@@ -13,6 +13,8 @@ import io.tarn.placement.stored.LayoutRecord;
 import io.tarn.placement.stored.NodeRecord;
 import io.tarn.placement.stored.NodeReport;
 import io.tarn.placement.stored.Order;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,7 +47,11 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
     final List<Sent> sent = new ArrayList<>();
     final List<Order> done = new ArrayList<>();
     Planner planner;
+
+    /** Processor time, as the planner is one thread that waits for nothing but its own database. */
     long planningNanos;
+
+
     long shardsMoved;
     boolean keepsOrders = true;
 
@@ -160,9 +166,10 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
 
     /** Plans until nothing more can be sent. */
     void plan() {
-        long start = System.nanoTime();
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        long start = threads.getCurrentThreadCpuTime();
         for (boolean more = true; more; ) more = planner.step() == Planner.Progress.MORE;
-        planningNanos += System.nanoTime() - start;
+        planningNanos += threads.getCurrentThreadCpuTime() - start;
     }
 
     void settle() {

@@ -5,7 +5,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 
-/** Prints how the container manager copes with a large cluster. Arguments: a scratch folder, nodes, containers. */
+/**
+ * Prints how the container manager copes with a large cluster. Arguments: a scratch folder, nodes, containers. Planning
+ * is measured in processor time.
+ */
 final class Simulation {
     private static final int NODES_IN_RACK = 50;
 
