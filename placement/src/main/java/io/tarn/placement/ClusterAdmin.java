@@ -133,7 +133,9 @@ public final class ClusterAdmin {
             }
         }
         long stripes = shortest / Page.BYTES / layout.cellPages();
-        return new ContainerState(state.stored().toBuilder().setLength(stripes * layout.stripeBytes()).build());
+        return new ContainerState(state.stored().toBuilder()
+                .setLength(stripes * layout.stripeBytes())
+                .build());
     }
 
     private long lengthOf(Layout layout, int index) throws IOException {

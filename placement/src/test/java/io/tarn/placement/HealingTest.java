@@ -1,8 +1,5 @@
 package io.tarn.placement;
 
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
-import org.junit.jupiter.api.Timeout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -30,7 +27,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Several processes that each look after their containers, as in a running cluster. */
 @Timeout(value = 100, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -156,7 +156,7 @@ class HealingTest {
 
         TestCluster.await(() -> node(dead).shards() == 0);
         awaitHealed();
-        assertThat(node(dead).state()).isEqualTo(NodeState.DEAD);
+        TestCluster.await(() -> node(dead).state() == NodeState.DEAD);
         assertThat(report().survives().hosts()).isEqualTo(1);
         verify();
 

@@ -51,7 +51,6 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
     /** Processor time, as the planner is one thread that waits for nothing but its own database. */
     long planningNanos;
 
-
     long shardsMoved;
     boolean keepsOrders = true;
 
