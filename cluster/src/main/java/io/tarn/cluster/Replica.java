@@ -3,6 +3,7 @@ package io.tarn.cluster;
 import io.tarn.cluster.proto.PeerReply;
 import io.tarn.cluster.proto.PeerRequest;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -14,6 +15,7 @@ import java.util.function.Consumer;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
 import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
 import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
 import org.apache.ratis.protocol.ClientId;
@@ -27,6 +29,7 @@ import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -165,6 +168,24 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
 
     boolean isVoter() {
         return members().getPeer(server.getId()) != null;
+    }
+
+    /**
+     * Ratis neither votes nor stands until it is in both halves of a change of members, or a leader has said so. A group
+     * that lost its leader in the middle of a change may need this vote to get one. No public call does this.
+     */
+    void startVotingIfDue() throws IOException {
+        synchronized (division) {
+            if (division.getInfo().getLifeCycleState() == LifeCycle.State.STARTING && isVoter()) {
+                try {
+                    Method start = division.getClass().getDeclaredMethod("startAsPeer", RaftPeerRole.class);
+                    start.setAccessible(true);
+                    start.invoke(division, RaftPeerRole.FOLLOWER);
+                } catch (ReflectiveOperationException e) {
+                    throw new IOException("Ratis would not let the member vote", e);
+                }
+            }
+        }
     }
 
     /** False if the group may have dropped this member, or not know where it is. */

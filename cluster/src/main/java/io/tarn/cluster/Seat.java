@@ -109,6 +109,7 @@ final class Seat implements AutoCloseable {
             });
             running.close();
         } else if (running != null) {
+            running.startVotingIfDue();
             running.checkpoints().dropAbandoned();
         }
         if (replica != null || removed || !Waits.isPast(retryNanos) || (led == null && identity == null)) {

@@ -12,7 +12,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.util.FileUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -104,6 +106,27 @@ class FormingTest {
             assertThat(get(group.at("a"), "k")).isEqualTo("v");
             assertThatThrownBy(() -> ReplicatedDb.open(Group.alone("test", group.dir("b")), Processes::apply))
                     .hasMessageContaining("needs most of its 3 members");
+        }
+    }
+
+    @Test
+    void formsEvenIfBothRestartInTheMiddleOfAJoin() throws IOException {
+        try (Processes group = new Processes(dir, "a", "b")) {
+            AtomicBoolean halfway = new AtomicBoolean();
+            group.withhold(entry -> {
+                RaftConfigurationProto members = entry.getConfigurationEntry();
+                boolean endsTheJoin = members.getPeersCount() == 2 && members.getOldPeersCount() == 0;
+                halfway.compareAndSet(false, endsTheJoin);
+                return endsTheJoin;
+            });
+            group.member("a");
+            group.member("b");
+            eventually(halfway::get);
+            List.of("b", "a").forEach(group::kill);
+
+            group.withhold(_ -> false);
+            submit(group.form().at("b"), "k=v");
+            assertThat(group.at("a").members()).hasSize(2);
         }
     }
 

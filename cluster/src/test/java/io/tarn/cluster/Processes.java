@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.MessageLite;
+import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.net.Call;
 import io.tarn.cluster.net.Network;
 import io.tarn.cluster.net.TestNetwork;
 import io.tarn.cluster.proto.LeaderRequest;
+import io.tarn.cluster.proto.PeerRequest;
 import io.tarn.cluster.proto.SyncRequest;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -23,6 +26,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 
 /** Real members and clients of one group, each as if in a process of its own. Commands are "KEY=VALUE,KEY=,KEY+". */
 final class Processes implements AutoCloseable {
@@ -34,6 +40,7 @@ final class Processes implements AutoCloseable {
     private final Map<String, Running> running = new ConcurrentHashMap<>();
     private final Map<String, AtomicInteger> callsMade = new ConcurrentHashMap<>();
     private final Set<String> losingAReply = ConcurrentHashMap.newKeySet();
+    private volatile Predicate<LogEntryProto> withheld = _ -> false;
 
     Processes(Path root, String... peers) {
         this.root = root;
@@ -148,6 +155,11 @@ final class Processes implements AutoCloseable {
         losingAReply.add(address);
     }
 
+    /** Appends with such an entry fail. */
+    void withhold(Predicate<LogEntryProto> entries) {
+        withheld = entries;
+    }
+
     void stop(String address) {
         Running process = Objects.requireNonNull(running.remove(address));
         process.db().close();
@@ -176,6 +188,10 @@ final class Processes implements AutoCloseable {
         @Override
         public <Q extends MessageLite, R extends MessageLite> CompletableFuture<R> send(
                 String address, Call<Q, R> call, Q request, Duration timeout) {
+            if (request instanceof PeerRequest forPeer
+                    && entries(forPeer).stream().anyMatch(withheld)) {
+                return CompletableFuture.failedFuture(new StoreException(Reason.UNAVAILABLE, "withheld"));
+            }
             CompletableFuture<R> reply = real.send(address, call, request, timeout);
             if (request instanceof LeaderRequest forLeader && !isPoll(forLeader)) {
                 callsMade.computeIfAbsent(self(), _ -> new AtomicInteger()).incrementAndGet();
@@ -186,6 +202,15 @@ final class Processes implements AutoCloseable {
                 }
             }
             return reply;
+        }
+
+        private static List<LogEntryProto> entries(PeerRequest request) {
+            try {
+                return AppendEntriesRequestProto.parseFrom(request.getAppend().toByteArray())
+                        .getEntriesList();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
 
         private static boolean isPoll(LeaderRequest request) {
