@@ -142,9 +142,9 @@ record Selection(
 
     /** Clients compare a checksum with the bytes of this reply, so it must describe exactly those. */
     private void sendChecksum(Exchange exchange) {
-        if (part != null && object.getChecksum().getComposite()) {
+        if (part != null && Checksums.isSet(object.getChecksum())) {
             Checksums.send(Checksums.value(part.getChecksum()), exchange);
-            exchange.header(Checksums.TYPE_HEADER, Checksums.COMPOSITE);
+            exchange.header(Checksums.TYPE_HEADER, Checksums.type(object.getChecksum()));
         } else if (range.length() == object.getSize()) {
             Checksums.send(object, exchange);
         }

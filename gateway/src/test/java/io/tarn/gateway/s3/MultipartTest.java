@@ -87,7 +87,7 @@ class MultipartTest {
                 .containsEntry(algorithm.header(), expected)
                 .containsEntry("x-amz-checksum-type", "FULL_OBJECT");
         assertThat(headWithChecksum("/k?partNumber=2").header(algorithm.header()))
-                .isNull();
+                .isEqualTo(algorithm.of(ByteString.copyFrom(LAST)).base64());
     }
 
     @Test
