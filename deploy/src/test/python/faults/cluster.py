@@ -16,9 +16,10 @@ from botocore.auth import S3SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.config import Config
 from botocore.credentials import Credentials
-from harness import TARN, wait_for
+from harness import ROOT, wait_for
 from lab import Disk, Host
 
+TARN = ROOT / "deploy/target/unpacked/bin/tarn"  # ./tarn would build again if the source changed during a run
 ACCESS_KEY, SECRET_KEY = "lab-root", "lab-root-secret"
 S3_PORT, CACHE_PORT, CLUSTER_PORT = 9000, 9001, 7000
 PATIENCE = 180  # seconds; ample for a busy machine, and only a failing test waits so long
@@ -159,13 +160,16 @@ class Node:
 
 def eventually(attempt, what):
     """Returns the first result of an attempt that is not refused."""
-    deadline = time.monotonic() + PATIENCE
+    deadline, told = time.monotonic() + PATIENCE, time.monotonic()
     while True:
         try:
             return attempt()
         except Refused as refusal:
             assert time.monotonic() < deadline, f"gave up waiting for {what}: {refusal}"
-            time.sleep(0.25)
+            if time.monotonic() - told > 10:
+                told = time.monotonic()
+                print(f"{time.strftime('%T')} still waiting for {what}: {str(refusal)[:500]}", flush=True)
+            time.sleep(0.5)
 
 
 class Cluster:
@@ -253,7 +257,7 @@ class Cluster:
                 assert not node.process or node.is_ready()
             status = self.status()
             if status["problems"] or not status["complete"] or status["backlog"]["degraded"]:
-                raise Refused(status)
+                raise Refused(status["problems"] or status)
             expected = sorted(node.address for node in self.having("metadata"))
             for members in status["managers"].values():
                 if sorted(member["address"] for member in members if member["reachable"]) != expected:

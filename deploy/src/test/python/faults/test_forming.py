@@ -20,9 +20,7 @@ def test_nodes_start_in_any_order_and_strangers_are_refused(new_cluster):
 
     stranger, = cluster.add("storage")
     stranger.environment["TARN_CLUSTER_SECRET"] = "the secret of some other cluster"
-    stranger.start()
-    wait_for(lambda: "secret" in stranger.output().lower(), "the secret to be blamed", PATIENCE)
-    assert "is ready" not in stranger.output()
+    assert "TARN_CLUSTER_SECRET is not the one" in stranger.refusal()
     cluster.discard(stranger)
 
     elsewhere = new_cluster().add_server().start().wait_ready()
@@ -31,8 +29,7 @@ def test_nodes_start_in_any_order_and_strangers_are_refused(new_cluster):
     foreign, = cluster.add("storage")
     shutil.copytree(elsewhere.data / "nodes/1", foreign.data / "nodes/1")
     before = sorted(foreign.data.glob("nodes/1/*"))
-    refusal = foreign.refusal()
-    assert str(foreign.data) in refusal and "another" in refusal
+    assert f"{foreign.data}/nodes/1 belongs to store" in foreign.refusal()
     assert sorted(foreign.data.glob("nodes/1/*")) == before
 
     assert sorted(node["address"] for node in cluster.status()["nodes"]) == sorted(node.address for node in members)
@@ -65,6 +62,7 @@ def test_a_server_grows_into_a_cluster_that_can_do_without_it(new_cluster):
 def test_the_caches_of_a_group_fetch_a_dataset_once(new_cluster):
     cluster = new_cluster()
     store, *caches = cluster.add("metadata,storage,gateway", "cache", "cache")
+    store.words += ["--scheme", "rs-1-0"]
     for node in caches:
         node.words += ["--cache-size", "256MiB", "--cache-group", "trainers"]
     cluster.start()

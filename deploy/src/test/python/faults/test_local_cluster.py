@@ -30,11 +30,11 @@ def client(started, port):
 def test_it_starts_stops_and_grows(local_cluster):
     data = Dataset(client(local_cluster("start", "3"), 9000))
     assert local_cluster("stop").stdout == "Stopped 3 nodes. Their data is kept.\n"
-    assert "has 3 nodes" in local_cluster("start", "2").stderr
     data.verify(client(local_cluster("start", "4"), 9030))
+    assert "has 4 nodes" in local_cluster("start", "3").stderr
 
 
-@pytest.mark.parametrize("words", [[], ["start", "0"], ["start", "many"], ["start", "3", "4"], ["restart"]])
+@pytest.mark.parametrize("words", [[], ["start", "2"], ["start", "many"], ["start", "3", "4"], ["restart"]])
 def test_it_refuses_mistakes(local_cluster, tmp_path, words):
     result = local_cluster(*words)
     assert result.returncode == 2 and "usage" in result.stderr
