@@ -1,6 +1,7 @@
 package io.tarn.placement;
 
 import io.tarn.cluster.Member;
+import io.tarn.cluster.StoreException;
 import io.tarn.cluster.net.Call;
 import io.tarn.placement.Topology.Entry;
 import io.tarn.placement.stored.Nothing;
@@ -151,7 +152,7 @@ public final class ClusterAdmin {
         boolean reached = true;
         try {
             fault = faultOf(state, index, readPages);
-        } catch (IOException e) {
+        } catch (IOException | StoreException e) {
             reached = false;
             fault = "cannot be checked: " + e.getMessage();
         }

@@ -75,7 +75,7 @@ final class Mending implements Job {
         }
         files.forEach((shard, file) -> attempt(shard, _ -> file.sync()));
         if ((wanted & ~fresh & silent) != 0) refusal = new StoreException(Reason.UNAVAILABLE, "A node did not answer");
-        if (mendedPages > 0) LOG.info("Repaired {} pages of container {}", mendedPages, state.id());
+        if (mendedPages > 0 && refusal == null) LOG.info("Repaired {} pages of container {}", mendedPages, state.id());
         if (lostRows > 0 && !state.damage().getBeyondRepair())
             LOG.error(
                     "Container {} has {} rows of pages with more damage than parity can repair", state.id(), lostRows);

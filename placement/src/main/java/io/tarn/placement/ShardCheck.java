@@ -1,10 +1,15 @@
 package io.tarn.placement;
 
+import io.tarn.cluster.StoreException;
+import io.tarn.cluster.StoreException.Reason;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 
-/** Reads one shard of a sealed container a slice at a time, and stops at the first page that is unsound or missing. */
+/**
+ * Reads one shard of a sealed container a slice at a time, and stops at the first page that is unsound or missing. A node
+ * that does not answer says nothing about its pages, and is {@code UNAVAILABLE}.
+ */
 final class ShardCheck implements Job {
     private final Workshop shop;
     private final Codec.Coded coded;
@@ -32,6 +37,8 @@ final class ShardCheck implements Job {
             sound = !pages.hasRemaining();
             for (int row = 0; sound && row < count; row++)
                 sound = Page.isSound(pages, row * Page.BYTES, coded.salts[shard], nextRow + row);
+        } catch (Node.Unreachable e) {
+            throw new StoreException(Reason.UNAVAILABLE, String.valueOf(e.getMessage()));
         } catch (IOException | UncheckedIOException _) {
             sound = false;
         } finally {

@@ -161,6 +161,17 @@ class DamageTest extends StoreFixture {
     }
 
     @Test
+    void aNodeThatStopsAnsweringDuringACheckIsNotCalledDamaged() {
+        store.put(STRIPE);
+        store.settle();
+        store.nodes.getFirst().silent = true;
+
+        assertThat(store.placement.admin().check(0, true).findings())
+                .containsExactly("0000000000000001-0-0.shard on node 1 cannot be checked: no answer");
+        assertThat(store.placement.isDamaged(1)).isFalse();
+    }
+
+    @Test
     void theAuditFindsShortAndMissingFiles() throws IOException {
         store.put(UNIT);
         store.settle();

@@ -11,6 +11,7 @@ final class FaultyNode implements Folder {
     volatile boolean failSyncs;
     volatile boolean failDeletes;
     volatile boolean hidden;
+    volatile boolean silent;
     volatile long freeBytes = 1L << 40;
     volatile Runnable beforeSync = () -> {};
     volatile Runnable beforeRead = () -> {};
@@ -58,6 +59,7 @@ final class FaultyNode implements Folder {
     @Override
     public void read(ShardId shard, long position, ByteBuffer into) throws IOException {
         beforeRead.run();
+        if (silent) throw new Unreachable("no answer");
         if (hidden) throw new IOException("unreachable");
         real.read(shard, position, into);
     }
