@@ -42,9 +42,9 @@ final class BucketSettings {
         if (parsed == null) {
             Map<String, ByteString> values =
                     Map.copyOf(stored(view, bucket.getId()).getValuesMap());
-            byte[] lifecycle =
-                    values.getOrDefault(Expiry.SETTING, ByteString.EMPTY).toByteArray();
-            parsed = new Parsed(values, new Expiry(View.parse(lifecycle, Lifecycle.parser())));
+            Lifecycle lifecycle =
+                    Buckets.parseSetting(values.getOrDefault(Expiry.SETTING, ByteString.EMPTY), Lifecycle.parser());
+            parsed = new Parsed(values, new Expiry(lifecycle));
             recent.put(bucket.getSettingsRevision(), parsed);
         }
         return parsed;

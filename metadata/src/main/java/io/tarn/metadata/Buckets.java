@@ -3,6 +3,7 @@ package io.tarn.metadata;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.Parser;
 import io.tarn.cluster.Key;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
@@ -46,6 +47,11 @@ public final class Buckets {
     /** Opaque values by name; for a snapshot, its bucket's. Until they change, each call returns the same map. */
     public Map<String, ByteString> settings(String name) {
         return log.read(view -> settings.of(view, Scope.of(view, name).bucket()).values());
+    }
+
+    /** For a setting that holds a record. */
+    public static <T> T parseSetting(ByteString value, Parser<T> parser) {
+        return View.parse(value.toByteArray(), parser);
     }
 
     /** The lifecycle rules that a bucket had when it was read, or later ones. */

@@ -44,7 +44,7 @@ class CompactionTest {
                         .forEach(i -> threads.execute(() -> tarn.put("labels", "k" + i, random(i, 2))));
             }
             // Dead bytes, so that compaction starts however tightly the objects were batched.
-            tarn.stage(random(0, 100_000)).close();
+            tarn.stage("labels", random(0, 100_000)).close();
             tarn.collect();
             for (int i = 0; i < count; i++) {
                 assertThat(tarn.get("labels", "k" + i)).isEqualTo(random(i, 2));
@@ -61,7 +61,7 @@ class CompactionTest {
             tarn.names().buckets().create("bucket");
             tarn.put("bucket", "sound", sound);
             tarn.put("bucket", "lost", random(2, 2 * UNIT_BYTES));
-            tarn.stage(random(3, 16 * UNIT_BYTES)).close();
+            tarn.stage("bucket", random(3, 16 * UNIT_BYTES)).close();
             List<Path> shards = shardFiles();
             assertThat(shards).hasSize(6);
             for (Path shard : shards) {

@@ -78,8 +78,10 @@ class DataLossTest extends SharedStoreTest {
         int[] reads = {0};
         ByteSource threeBuffers =
                 into -> reads[0]++ == 3 ? -1 : into.position(into.limit()).limit();
-        refused(Reason.INVALID_ARGUMENT, () -> tarn.store.stage(threeBuffers, 10 << 20));
-        tarn.stage(random(3, 3 << 20)).close();
+        refused(
+                Reason.INVALID_ARGUMENT,
+                () -> tarn.store.staging().stage(Staging.Target.object(bucket, null), threeBuffers, 10 << 20));
+        tarn.stage(bucket, random(3, 3 << 20)).close();
         tarn.collect();
         assertThat(tarn.store.stats().bytesOnDisk()).isLessThanOrEqualTo(before);
     }
@@ -107,7 +109,7 @@ class DataLossTest extends SharedStoreTest {
 
     @Test // SeaweedFS 11366. ReplicatedDbTest covers the retry after a lost reply.
     void givingUpOnAnUploadThatWasCommittedDeletesNothing() {
-        StagedBlob blob = tarn.stage(OLD);
+        StagedBlob blob = tarn.stage(bucket, OLD);
         blob.publishObject(bucket, "k", StoredObject.getDefaultInstance(), ALWAYS);
         blob.close();
         blob.close();
@@ -134,7 +136,7 @@ class DataLossTest extends SharedStoreTest {
         tarn.putPart(upload, 1, NEW);
         refused(Reason.INVALID_PART, complete);
         tarn.putPart(upload, 1, OLD);
-        try (StagedBlob late = tarn.stage(NEW)) {
+        try (StagedBlob late = tarn.stage(bucket, NEW)) {
             complete.run();
             refused(Reason.NO_SUCH_UPLOAD, () -> late.publishPart(upload, 1, NO_CHECKSUM));
         }
@@ -186,7 +188,7 @@ class DataLossTest extends SharedStoreTest {
 
     @Test
     void aCommitUnderAnEndedLeaseIsRefused() {
-        try (StagedBlob blob = tarn.stage(OLD)) {
+        try (StagedBlob blob = tarn.stage(bucket, OLD)) {
             tarn.names().leases().expire(Duration.ZERO);
             refused(
                     Reason.UNAVAILABLE,

@@ -111,7 +111,7 @@ class ObjectLockTest {
         Retention.Builder retention = Retention.newBuilder()
                 .setMode(Retention.Mode.COMPLIANCE)
                 .setUntilMillis(Instant.now().plus(Duration.ofDays(days)).toEpochMilli());
-        try (StagedBlob blob = tarn.stage(text("kept"))) {
+        try (StagedBlob blob = tarn.stage(bucket, text("kept"))) {
             return blob.publishObject(
                     bucket,
                     key,

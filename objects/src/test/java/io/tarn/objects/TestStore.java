@@ -100,16 +100,18 @@ final class TestStore implements AutoCloseable {
         recount().check();
     }
 
-    StagedBlob stage(ByteString content) {
+    StagedBlob stage(String bucket, ByteString content) {
         ByteBuffer rest = content.asReadOnlyByteBuffer();
-        return store.stage(
-                into -> {
-                    int count = Math.min(rest.remaining(), into.remaining());
-                    into.put(rest.slice(rest.position(), count));
-                    rest.position(rest.position() + count);
-                    return count == 0 ? -1 : count;
-                },
-                content.size());
+        return store.staging()
+                .stage(
+                        Staging.Target.object(bucket, null),
+                        into -> {
+                            int count = Math.min(rest.remaining(), into.remaining());
+                            into.put(rest.slice(rest.position(), count));
+                            rest.position(rest.position() + count);
+                            return count == 0 ? -1 : count;
+                        },
+                        content.size());
     }
 
     void put(String bucket, String key, ByteString content) {
@@ -117,7 +119,7 @@ final class TestStore implements AutoCloseable {
     }
 
     void put(String bucket, String key, ByteString content, List<Header> headers, Condition condition) {
-        try (StagedBlob blob = stage(content)) {
+        try (StagedBlob blob = stage(bucket, content)) {
             blob.publishObject(
                     bucket,
                     key,
@@ -159,7 +161,7 @@ final class TestStore implements AutoCloseable {
     }
 
     void putPart(UploadName upload, int number, ByteString content) {
-        try (StagedBlob blob = stage(content)) {
+        try (StagedBlob blob = stage(upload.getBucket(), content)) {
             blob.publishPart(upload, number, NO_CHECKSUM);
         }
     }

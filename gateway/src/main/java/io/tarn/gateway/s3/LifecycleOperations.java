@@ -1,7 +1,6 @@
 package io.tarn.gateway.s3;
 
 import com.google.protobuf.ByteString;
-import io.tarn.cluster.View;
 import io.tarn.gateway.http.HttpDates;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.UriCodec;
@@ -23,7 +22,7 @@ record LifecycleOperations(ObjectStore store) {
         if (setting == null) {
             throw S3Error.NoSuchLifecycleConfiguration.because("The bucket has no lifecycle configuration.");
         }
-        call.reply(LifecycleWriter.write(View.parse(setting.toByteArray(), Lifecycle.parser())));
+        call.reply(LifecycleWriter.write(Buckets.parseSetting(setting, Lifecycle.parser())));
     }
 
     void putBucketLifecycleConfiguration(Call call) {

@@ -1,10 +1,10 @@
 package io.tarn.gateway.s3;
 
 import com.google.protobuf.ByteString;
-import io.tarn.cluster.View;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.XmlElement;
 import io.tarn.gateway.protocol.XmlWriter;
+import io.tarn.metadata.Buckets;
 import io.tarn.metadata.proto.Tag;
 import io.tarn.metadata.proto.Tags;
 import io.tarn.objects.ObjectStore;
@@ -17,7 +17,7 @@ record TagOperations(ObjectStore store) {
         if (setting == null || setting.isEmpty()) {
             throw S3Error.NoSuchTagSet.because("The bucket has no tags.");
         }
-        reply(call, View.parse(setting.toByteArray(), Tags.parser()).getTagsList());
+        reply(call, Buckets.parseSetting(setting, Tags.parser()).getTagsList());
     }
 
     void putBucketTagging(Call call) {
