@@ -63,7 +63,7 @@ public final class StagedBlob implements AutoCloseable {
         return namespace.keys().put(bucket, key, object.build(), extents, condition);
     }
 
-    /** @param number the one that it was staged for */
+    /** The number must be the one that it was staged for. */
     public void publishPart(UploadName name, int number, Checksum checksum) {
         Part.Builder part = Part.newBuilder()
                 .setNumber(number)
