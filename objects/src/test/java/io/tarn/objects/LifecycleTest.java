@@ -52,7 +52,7 @@ class LifecycleTest {
     @Test
     void anObjectGoesAtTheMidnightAfterItsDaysAndASnapshotKeepsIt() {
         List.of("logs/1", "logs/22", "logs/333", "other/22")
-                .forEach(key -> tarn.put(bucket, key, text(key.split("/")[1])));
+                .forEach(key -> tarn.put(bucket, key, text(key.split("/", 2)[1])));
         String snapshot = tarn.snapshot(bucket + "--snap-a");
         Filter.Builder filter =
                 Filter.newBuilder().setPrefix("logs/").setLargerThan(1).setSmallerThan(3);

@@ -30,8 +30,7 @@ class LockTest {
     @RegisterExtension
     static final TestGateway tarn = new TestGateway();
 
-    private static final Instant TOMORROW =
-            Instant.now().plus(Duration.ofDays(1)).truncatedTo(ChronoUnit.SECONDS);
+    private final Instant tomorrow = Instant.now().plus(Duration.ofDays(1)).truncatedTo(ChronoUnit.SECONDS);
 
     private final S3Client s3 = tarn.s3();
     private String bucket;
@@ -70,7 +69,7 @@ class LockTest {
     })
     void aRetentionCanOnlyGrow(ObjectLockMode from, String to, int hoursLater, boolean bypass, int status) {
         put(from);
-        Instant until = TOMORROW.plus(Duration.ofHours(hoursLater));
+        Instant until = tomorrow.plus(Duration.ofHours(hoursLater));
         tarn.raw("PUT", "/" + bucket + "/k?retention")
                 .header("x-amz-bypass-governance-retention", Boolean.toString(bypass))
                 .body("<Retention><Mode>" + to + "</Mode><RetainUntilDate>" + until + "</RetainUntilDate></Retention>")
@@ -79,7 +78,7 @@ class LockTest {
         assertThat(s3.getObjectRetention(r -> r.bucket(bucket).key("k"))
                         .retention()
                         .retainUntilDate())
-                .isEqualTo(status == 200 ? until : TOMORROW);
+                .isEqualTo(status == 200 ? until : tomorrow);
     }
 
     @Test
@@ -118,7 +117,7 @@ class LockTest {
         assertThat(copy.objectLockRetainUntilDate().truncatedTo(ChronoUnit.SECONDS))
                 .isEqualTo(copy.lastModified().plus(Duration.ofDays(3)));
         assertThat(s3.headObject(r -> r.bucket(bucket).key("k")).objectLockRetainUntilDate())
-                .isEqualTo(TOMORROW);
+                .isEqualTo(tomorrow);
     }
 
     @Test
@@ -128,7 +127,7 @@ class LockTest {
                         .tagging("a=b")
                         .objectLockLegalHoldStatus("ON")
                         .objectLockMode("GOVERNANCE")
-                        .objectLockRetainUntilDate(TOMORROW))
+                        .objectLockRetainUntilDate(tomorrow))
                 .uploadId();
         String etag = s3.uploadPart(
                         r -> r.bucket(bucket).key("k").uploadId(upload).partNumber(1), RequestBody.fromString("x"))
@@ -164,7 +163,7 @@ class LockTest {
 
     private String put(ObjectLockMode mode) {
         return s3.putObject(
-                        r -> r.bucket(bucket).key("k").objectLockMode(mode).objectLockRetainUntilDate(TOMORROW),
+                        r -> r.bucket(bucket).key("k").objectLockMode(mode).objectLockRetainUntilDate(tomorrow),
                         RequestBody.fromString("x"))
                 .versionId();
     }
