@@ -1,8 +1,11 @@
+import os
+import random
 import subprocess
+import time
 import uuid
 
 import pytest
-from harness import Server, isolate_environment
+from harness import AWKWARD_NAMES, MIB, Server, isolate_environment
 
 
 def pytest_addoption(parser):
@@ -60,3 +63,22 @@ def bucket(s3):
     name = f"test-{uuid.uuid4()}"
     s3.create_bucket(Bucket=name)
     return name
+
+
+@pytest.fixture
+def pipeline(server, bucket):
+    """The environment of a user who may write to the bucket, and to no other."""
+    return server.add_user("pipeline", bucket)
+
+
+@pytest.fixture
+def tree(tmp_path):
+    """A folder of files with awkward names. One is large enough for a multipart upload."""
+    folder = tmp_path / "up"
+    rng = random.Random(1)
+    for name, size in zip(AWKWARD_NAMES, [0, 1, 70_000, 4096, 20 * MIB + 1], strict=True):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(rng.randbytes(size))
+        # S3 lists whole seconds, so a file uploaded in the second it was written would look newer than its copy.
+        os.utime(folder / name, (time.time() - 60,) * 2)
+    return folder

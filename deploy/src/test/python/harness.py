@@ -1,12 +1,14 @@
 """Runs `./tarn server` as a real process, with clients that know of no other endpoint."""
 
 import hashlib
+import json
 import os
 import re
 import shlex
 import signal
 import subprocess
 import time
+import uuid
 from pathlib import Path
 
 import boto3
@@ -16,12 +18,13 @@ from botocore.exceptions import ClientError
 ROOT = Path(__file__).resolve().parents[4]
 TARN = ROOT / "tarn"
 MIB = 1 << 20
+AWKWARD_NAMES = ["empty", "a b+c&d=e%20f?.txt", "données/模型 😀.bin", "deep/er/and/deeper/<x>'\"", "~tilde;#"]
 
 
 def isolate_environment():
     """Keeps the user's own keys, endpoints, proxies and settings out of every test."""
     for name in list(os.environ):
-        if name.startswith(("AWS_", "TARN_")) or name.endswith("JAVA_OPTIONS") or name == "JAVA_TOOL_OPTIONS":
+        if re.fullmatch("(AWS|TARN|MC|RCLONE|FSSPEC|HADOOP|S3)_.*|.*JAVA(_TOOL)?_OPTIONS", name):
             del os.environ[name]
     os.environ.update(
         AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull, BOTO_CONFIG=os.devnull,
@@ -54,6 +57,19 @@ def digests(folder):
             with path.open("rb") as file:
                 found[path.relative_to(folder)] = hashlib.file_digest(file, "sha256").hexdigest()
     return found
+
+
+def keys_of(s3, bucket):
+    return list(s3.get_paginator("list_objects_v2").paginate(Bucket=bucket).search("Contents[].Key || `[]`"))
+
+
+def run(*words, environment, check=True, stdin=None):
+    """Runs a client, and returns what it printed."""
+    command = list(map(str, words))
+    result = subprocess.run(command, env=environment, input=stdin, capture_output=True)
+    assert not check or result.returncode == 0, \
+        f"{shlex.join(command)}\n{(result.stdout[-8000:] + result.stderr[-2000:]).decode(errors='replace')}"
+    return result
 
 
 def run_tarn(*words, **environment):
@@ -117,8 +133,14 @@ class Server:
 
     def aws(self, *words, check=True, stdin=None):
         """Runs the AWS CLI, likewise with no retries, and returns what it printed."""
-        command = ["aws", *map(str, words)]
-        result = subprocess.run(
-            command, env=self.client_environment | {"AWS_MAX_ATTEMPTS": "1"}, input=stdin, capture_output=True)
-        assert not check or result.returncode == 0, f"{shlex.join(command)}\n{result.stderr.decode()[-2000:]}"
-        return result
+        return run("aws", *words, environment=self.client_environment | {"AWS_MAX_ATTEMPTS": "1"},
+                   check=check, stdin=stdin)
+
+    def add_user(self, work, *buckets):
+        """The clients' environment, with the keys of a new user who does this kind of work."""
+        flags = [f"--bucket={bucket}" for bucket in buckets]
+        added = run(TARN, "user", "add", f"{work}-{uuid.uuid4()}", "--as", work, *flags, "--json",
+                    environment=self.client_environment)
+        user = json.loads(added.stdout)
+        return self.client_environment | {
+            "AWS_ACCESS_KEY_ID": user["accessKey"], "AWS_SECRET_ACCESS_KEY": user["secretKey"]}

@@ -7,26 +7,31 @@ import ssl
 import urllib.request
 
 import pytest
-from harness import MIB, digests, error_of
-
-AWKWARD_NAMES = ["empty", "a b+c&d=e%20f?.txt", "données/模型 😀.bin", "deep/er/and/deeper/<x>'\"", "~tilde;#"]
+from harness import AWKWARD_NAMES, MIB, digests, error_of, run
 
 
-def test_cli_syncs_copies_and_removes(server, s3, tmp_path):
-    rng = random.Random(1)
-    for name, size in zip(AWKWARD_NAMES, [0, 1, 70_000, 4096, 20 * MIB + 1], strict=True):
-        (tmp_path / "up" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "up" / name).write_bytes(rng.randbytes(size))
-    server.aws("s3", "mb", "s3://everyday")
-    server.aws("s3", "sync", tmp_path / "up", "s3://everyday/first")
-    assert server.aws("s3", "sync", tmp_path / "up", "s3://everyday/first").stdout == b""
+@pytest.mark.parametrize("transfers", ["classic", "crt"])
+def test_cli_syncs_copies_and_removes(server, s3, tree, tmp_path, transfers):
+    environment = server.client_environment | {"AWS_CONFIG_FILE": str(tmp_path / "config"), "AWS_MAX_ATTEMPTS": "1"}
+    # Given no bandwidth, the CRT client would try to learn which kind of EC2 instance it is on.
+    (tmp_path / "config").write_text(
+        f"[default]\ns3 =\n  preferred_transfer_client = {transfers}\n  target_bandwidth = 1Gb/s\n")
 
-    server.aws("s3", "mv", "--recursive", "s3://everyday/first", "s3://everyday/second")
-    server.aws("s3", "sync", "s3://everyday", tmp_path / "down")
-    assert digests(tmp_path / "down" / "second") == digests(tmp_path / "up")
-    assert server.aws("s3", "ls", "s3://everyday").stdout.split() == [b"PRE", b"second/"]
+    def aws(*words):
+        # The CRT client chooses between HTTP and TLS by this flag alone.
+        return run("aws", "--endpoint-url", server.endpoint, "s3", *words, environment=environment)
 
-    server.aws("s3", "rb", "--force", "s3://everyday")
+    aws("mb", "s3://everyday")
+    log = aws("sync", tree, "s3://everyday/first", "--debug").stderr
+    assert (b"s3transfer.crt" in log) == (transfers == "crt")
+    assert aws("sync", tree, "s3://everyday/first").stdout == b""
+
+    aws("mv", "--recursive", "s3://everyday/first", "s3://everyday/second")
+    aws("sync", "s3://everyday", tmp_path / "down")
+    assert digests(tmp_path / "down" / "second") == digests(tree)
+    assert aws("ls", "s3://everyday").stdout.split() == [b"PRE", b"second/"]
+
+    aws("rb", "--force", "s3://everyday")
     assert error_of(s3.list_objects_v2, Bucket="everyday")["Code"] == "NoSuchBucket"
 
 

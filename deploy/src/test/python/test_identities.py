@@ -3,7 +3,6 @@
 import json
 import ssl
 import urllib.request
-import uuid
 
 import boto3
 import pytest
@@ -27,11 +26,8 @@ def client(server, service, access_key, secret_key, token=None, **config):
 
 
 def add_user(server, work, bucket):
-    added = run_tarn("user", "add", f"{work}-{uuid.uuid4()}", "--as", work, "--bucket", bucket, "--json",
-                     **server.client_environment)
-    assert added.returncode == 0, added.stderr
-    user = json.loads(added.stdout)
-    return user["accessKey"], user["secretKey"]
+    user = server.add_user(work, bucket)
+    return user["AWS_ACCESS_KEY_ID"], user["AWS_SECRET_ACCESS_KEY"]
 
 
 def test_cli_gives_and_takes_a_right(server, bucket):
