@@ -238,8 +238,11 @@ public final class Keys {
 
     static StoredObject copy(Transaction tx, Command.Copy copy) {
         StoredObject source = copy.getSource();
-        if (!Versions.of(tx, copy.getSourceBucket(), copy.getSourceKey()).stillHas(source)) {
-            throw new StoreException(Reason.CONFLICT, "The source changed while it was being copied.");
+        Versions sources = Versions.of(tx, copy.getSourceBucket(), copy.getSourceKey());
+        if (!sources.stillHas(source)) {
+            throw sources.find(null) == null
+                    ? noSuchKey()
+                    : new StoreException(Reason.CONFLICT, "The source changed while it was being copied.");
         }
         Command.Put to = copy.getTo();
         StoredObject.Builder object = to.getObject().toBuilder()
