@@ -18,6 +18,7 @@ import org.rocksdb.Checkpoint;
 import org.rocksdb.CompressionType;
 import org.rocksdb.DataBlockIndexType;
 import org.rocksdb.Filter;
+import org.rocksdb.FlushOptions;
 import org.rocksdb.InfoLogLevel;
 import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
@@ -208,6 +209,15 @@ final class Database implements AutoCloseable {
         }
     }
 
+    /** Does not wait for it. */
+    void startFlush() {
+        try (FlushOptions later = new FlushOptions().setWaitForFlush(false).setAllowWriteStall(true)) {
+            db.flush(later);
+        } catch (RocksDBException _) {
+            // The next write meets the same trouble, and knows whether to wait it out.
+        }
+    }
+
     /** Flushes, and makes a folder of hard links to the files. Must not overlap with closing. */
     void checkpoint(Path dir) throws IOException {
         try (Checkpoint checkpoint = Checkpoint.create(db)) {
@@ -225,6 +235,10 @@ final class Database implements AutoCloseable {
     /** Refuses new readers, and stops a write that is waiting for room. */
     void beginClosing() {
         closed = true;
+    }
+
+    boolean isClosing() {
+        return closed;
     }
 
     /** Call once the writer has stopped. Flushes. */

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
@@ -64,6 +65,8 @@ final class DbStateMachine extends BaseStateMachine {
     private static final byte[] SESSIONS = {0, 's'};
     // Far longer than anyone retries a batch.
     private static final Duration SESSION_LIFE = Duration.ofDays(7);
+    // Commands that are refused fill the log but not the memtable, so RocksDB may see no need to flush.
+    private static final long MAX_UNFLUSHED_LOG_BYTES = 64 << 20;
 
     private final Database db;
     private final Rules rules;
@@ -73,6 +76,8 @@ final class DbStateMachine extends BaseStateMachine {
     private volatile @Nullable TermIndex flushed;
     private long purgedIndex;
     private long appliedTerm;
+    private long bytesSinceFlush;
+    private boolean skipsTheRest;
     // Starts full, so that a server which is often restarted also purges.
     private long bytesSincePurge = RaftSettings.SEGMENT_BYTES;
 
@@ -133,6 +138,7 @@ final class DbStateMachine extends BaseStateMachine {
     @Override
     public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
         firstFailure.compareAndSet(null, cause.toString());
+        listener.shutDown();
     }
 
     @Override
@@ -162,6 +168,10 @@ final class DbStateMachine extends BaseStateMachine {
         Batch batch = View.parse(entry.getStateMachineLogEntry().getLogData().toByteArray(), Batch.parser());
         byte[] outcomes = applyEntry(TermIndex.valueOf(entry), batch.getTimeMillis(), tx -> applyOnce(tx, batch));
         updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
+        if (outcomes == null) {
+            return CompletableFuture.failedFuture(Waits.stopping());
+        }
+        bytesSinceFlush += entry.getSerializedSize();
         // Ratis's own trigger counts entries, and ours range from bytes to megabytes.
         bytesSincePurge += entry.getSerializedSize();
         if (bytesSincePurge >= RaftSettings.SEGMENT_BYTES / 2) {
@@ -171,13 +181,22 @@ final class DbStateMachine extends BaseStateMachine {
         return CompletableFuture.completedFuture(message(outcomes));
     }
 
-    private byte[] applyEntry(TermIndex position, long timeMillis, Function<Transaction, byte[]> changes) {
+    /** Null if the entry is left for the next start. */
+    private byte @Nullable [] applyEntry(TermIndex position, long timeMillis, Function<Transaction, byte[]> changes) {
+        if (skipsTheRest) {
+            return null;
+        }
         try {
             listener.beforeApply();
             return db.apply(position, timeMillis, changes);
         } catch (RuntimeException | Error e) {
             firstFailure.compareAndSet(null, e.toString());
-            throw e;
+            if (!db.isClosing()) {
+                throw e;
+            }
+            // Ratis would never finish closing if this threw.
+            skipsTheRest = true;
+            return null;
         }
     }
 
@@ -240,6 +259,12 @@ final class DbStateMachine extends BaseStateMachine {
     @Override
     public long takeSnapshot() {
         TermIndex position = db.flushedPosition();
+        if (!Objects.equals(position, flushed)) {
+            bytesSinceFlush = 0;
+        } else if (bytesSinceFlush > MAX_UNFLUSHED_LOG_BYTES) {
+            bytesSinceFlush = 0;
+            db.startFlush();
+        }
         flushed = position;
         long index = position == null ? -1 : Math.min(position.getIndex(), listener.purgeLimit());
         if (index < purgedIndex) {

@@ -4,6 +4,7 @@ import java.time.Duration;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.server.leader.FollowerInfo;
+import org.apache.ratis.server.leader.LeaderState;
 import org.apache.ratis.server.leader.LogAppender;
 
 /** What the leader of one term knows of another member, from the appends that pass between them. */
@@ -11,6 +12,7 @@ final class Follower {
     private static final Duration SILENCE = Duration.ofSeconds(2);
 
     private final LogAppender appender;
+    private final LeaderState leader;
     private final long term;
     private volatile long confirmedNanos = longAgo();
     private volatile long heardNanos = longAgo();
@@ -19,7 +21,8 @@ final class Follower {
     private long sentCommit = -1;
     private long wantedCommit = -1;
 
-    Follower(LogAppender appender, long term) {
+    Follower(LogAppender appender, LeaderState leader, long term) {
+        this.leader = leader;
         this.appender = appender;
         this.term = term;
     }
@@ -58,6 +61,16 @@ final class Follower {
     void heard(boolean lowOnSpace) {
         heardNanos = System.nanoTime();
         spaceIsLow = lowOnSpace;
+    }
+
+    /**
+     * Ratis gives up on a silent joiner only when it looks, and a busy leader looks only after that joiner's replies. Until
+     * then no other change of members can start. Despite its name, this call only makes it look.
+     */
+    void missed() {
+        if (leader.isFollowerBootstrapping(appender.getFollower())) {
+            leader.onFollowerSuccessAppendEntries(appender.getFollower());
+        }
     }
 
     /** It had not moved on to a later term when it got a request sent at this time. */

@@ -7,6 +7,7 @@ import io.tarn.cluster.proto.Standing;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -23,9 +24,11 @@ final class LocalMembers implements AutoCloseable {
     private final Host host;
     private final List<Seat> seats;
     private volatile @Nullable Leadership leadership;
+    private boolean formedAlone;
 
     LocalMembers(Host host) {
         this.host = host;
+        this.formedAlone = host.isLone();
         this.seats = host.group().dirs().stream()
                 .map(dir -> new Seat(host, dir, this::lead))
                 .toList();
@@ -77,11 +80,17 @@ final class LocalMembers implements AutoCloseable {
             if (previous != null) {
                 previous.supersede();
             }
-            if (host.isLone() || (host.isAlone() && previous != null && previous.isFormed())) {
+            if (formedAlone) {
                 next.setFormed();
             }
             leadership = next;
         }
+    }
+
+    /** Lets this leader serve, and all later ones, if there is no other process. */
+    synchronized void setFormedAlone() {
+        formedAlone = true;
+        Objects.requireNonNull(leadership).setFormed();
     }
 
     /** The newest term in which a member here led. It may be long over. */

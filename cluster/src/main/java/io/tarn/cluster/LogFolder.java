@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.util.zip.CRC32C;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,22 +23,33 @@ final class LogFolder {
     private static final Logger log = LoggerFactory.getLogger(LogFolder.class);
     private static final int HEADER_BYTES = 8;
     private static final byte FIRST_FIELD_TAG = 0x08;
+    // The clock that stamps files moves in steps of up to 10 ms, so changes that close may share a time.
+    private static final Duration CLOCK_TICK = Duration.ofMillis(10);
 
     private final Path dir;
-    private FileTime syncedAt = FileTime.fromMillis(0);
+    private FileTime seen = FileTime.fromMillis(0);
+    private long tickEndNanos;
+    private boolean synced;
 
     LogFolder(Path dir) {
         this.dir = dir;
     }
 
-    /** Call before acting on an entry: it may be the first in a new segment. */
-    synchronized void syncIfChanged() {
+    /** Call before acting on an entry: it may be the first in a new segment. Returns whether it had to sync. */
+    synchronized boolean syncIfChanged() {
         try {
             FileTime changedAt = Files.getLastModifiedTime(dir);
-            if (!changedAt.equals(syncedAt)) {
-                DurableFiles.syncDirectory(dir);
-                syncedAt = changedAt;
+            if (!changedAt.equals(seen)) {
+                seen = changedAt;
+                tickEndNanos = Waits.nanosAfter(CLOCK_TICK);
+                synced = false;
+            } else if (synced) {
+                return false;
             }
+            boolean tickIsOver = Waits.isPast(tickEndNanos);
+            DurableFiles.syncDirectory(dir);
+            synced = tickIsOver;
+            return true;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

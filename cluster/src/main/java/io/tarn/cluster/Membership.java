@@ -35,6 +35,9 @@ final class Membership {
     static final Call<StringValue, Empty> HAND_OVER =
             new Call<>("member.hand-over", StringValue.parser(), Empty.parser());
 
+    static final Call<Empty, Empty> PROVE_MAJORITY =
+            new Call<>("member.prove-majority", Empty.parser(), Empty.parser());
+
     private static final Logger log = LoggerFactory.getLogger(Membership.class);
     private static final Duration JOIN_WAIT = Duration.ofSeconds(2);
     private static final Duration HAND_OVER_WAIT = Duration.ofSeconds(2);
@@ -52,6 +55,10 @@ final class Membership {
     static void serve(Host host, LeaderLink link) {
         link.serveEarly(JOIN, (leader, request) -> new Membership(host, leader).join(request));
         link.serveEarly(LIST, (leader, _) -> new Membership(host, leader).list());
+        link.serveEarly(PROVE_MAJORITY, (leader, nothing) -> {
+            leader.appendNothing();
+            return nothing;
+        });
         link.serve(REMOVE, (leader, target) -> new Membership(host, leader).remove(target.getValue()));
         link.serve(HAND_OVER, (leader, address) -> {
             if (address.getValue().equals(host.address())) {

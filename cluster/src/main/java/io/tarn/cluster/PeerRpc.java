@@ -81,7 +81,8 @@ public final class PeerRpc implements ServerFactory, RaftServerRpc {
     @Override
     public LogAppender newLogAppender(RaftServer.Division server, LeaderState leader, FollowerInfo info) {
         LogAppender appender = LogAppender.newLogAppenderDefault(server, leader, info);
-        followers.put(info.getId(), new Follower(appender, server.getInfo().getCurrentTerm()));
+        followers.put(
+                info.getId(), new Follower(appender, leader, server.getInfo().getCurrentTerm()));
         return appender;
     }
 
@@ -94,9 +95,7 @@ public final class PeerRpc implements ServerFactory, RaftServerRpc {
                 .build();
         follower.sending(request);
         long sentNanos = System.nanoTime();
-        PeerReply answer =
-                send(follower.peer(), PeerRequest.newBuilder().setAppend(wrap(request.toByteArray())), APPEND_TIMEOUT);
-        follower.heard(answer.getSpaceIsLow());
+        PeerReply answer = feed(follower, PeerRequest.newBuilder().setAppend(wrap(request.toByteArray())));
         AppendEntriesReplyProto reply = AppendEntriesReplyProto.parseFrom(body(answer));
         if (reply.getResult() != AppendEntriesReplyProto.AppendResult.NOT_LEADER) {
             follower.confirm(sentNanos);
@@ -114,10 +113,8 @@ public final class PeerRpc implements ServerFactory, RaftServerRpc {
         boolean done = false;
         try {
             if (!replica.isQuiet()) {
-                PeerReply answer =
-                        send(follower.peer(), PeerRequest.newBuilder().setCatchUp(position), APPEND_TIMEOUT);
-                follower.heard(answer.getSpaceIsLow());
-                done = answer.getCaughtUp();
+                done = feed(follower, PeerRequest.newBuilder().setCatchUp(position))
+                        .getCaughtUp();
             }
         } finally {
             if (!done) {
@@ -162,6 +159,17 @@ public final class PeerRpc implements ServerFactory, RaftServerRpc {
             throw new IOException("no longer a member");
         }
         return voter;
+    }
+
+    private PeerReply feed(Follower follower, PeerRequest.Builder request) throws IOException {
+        try {
+            PeerReply answer = send(follower.peer(), request, APPEND_TIMEOUT);
+            follower.heard(answer.getSpaceIsLow());
+            return answer;
+        } catch (IOException e) {
+            follower.missed();
+            throw e;
+        }
     }
 
     private PeerReply send(RaftPeer to, PeerRequest.Builder request, Duration timeout) throws IOException {

@@ -27,14 +27,13 @@ final class RemoteReaders implements AutoCloseable {
 
     private static final class Reader {
         final NavigableMap<Long, Moment> moments = new TreeMap<>();
-        long heardNanos;
+        long readNanos = Follower.longAgo();
         long leaseEndNanos = Follower.longAgo();
         long floor = -1;
     }
 
     // Well within what is left of the leader's lease just before a heartbeat.
     private static final Duration POLL = Duration.ofMillis(200);
-    private static final Duration FORGET_AFTER = Duration.ofSeconds(30);
     private static final int FULL_PAGE_BYTES = 1 << 20;
 
     private final Leadership leader;
@@ -89,8 +88,10 @@ final class RemoteReaders implements AutoCloseable {
         notifyAll();
         long pollEnd = System.nanoTime() + Math.min(POLL.toNanos(), (reader.leaseEndNanos - System.nanoTime()) / 2);
         Waits.until(this, () -> closed || announced > request.getFloor(), pollEnd);
-        reader.leaseEndNanos = leader.renewLease();
-        return reader.leaseEndNanos;
+        long leaseEndNanos = leader.renewLease();
+        // Looked up again: after a long pause in that wait it has been forgotten.
+        reader(request.getReader()).leaseEndNanos = leaseEndNanos;
+        return leaseEndNanos;
     }
 
     /** Returns once no process can start a read that lacks what has been applied by now. */
@@ -107,28 +108,32 @@ final class RemoteReaders implements AutoCloseable {
     }
 
     private Reader reader(long id) {
-        Reader reader = readers.computeIfAbsent(id, _ -> new Reader());
-        reader.heardNanos = System.nanoTime();
-        return reader;
+        return readers.computeIfAbsent(id, _ -> new Reader());
+    }
+
+    private NavigableMap<Long, Moment> momentsToRead(long id) {
+        Reader reader = reader(id);
+        reader.readNanos = System.nanoTime();
+        return reader.moments;
     }
 
     /** Takes over the caller's use of the moment, and lets go of those that the reader is done with. */
     private synchronized void keep(SyncRequest request, Moment moment) {
-        Reader reader = reader(request.getReader());
-        reader.moments.headMap(request.getCached()).values().removeIf(old -> {
+        NavigableMap<Long, Moment> moments = momentsToRead(request.getReader());
+        moments.headMap(request.getCached()).values().removeIf(old -> {
             boolean done = !request.getInUseList().contains(old.index());
             if (done) {
                 old.leave();
             }
             return done;
         });
-        if (closed || reader.moments.putIfAbsent(moment.index(), moment) != null) {
+        if (closed || moments.putIfAbsent(moment.index(), moment) != null) {
             moment.leave();
         }
     }
 
     private synchronized @Nullable Moment enter(FetchRequest request) {
-        Moment moment = reader(request.getReader()).moments.get(request.getIndex());
+        Moment moment = momentsToRead(request.getReader()).get(request.getIndex());
         return moment != null && moment.enter() ? moment : null;
     }
 
@@ -168,13 +173,13 @@ final class RemoteReaders implements AutoCloseable {
     }
 
     /** A kept moment stops RocksDB from dropping old values. */
-    synchronized void forgetIdle() {
+    synchronized void forgetIdle(Duration time) {
         readers.values().removeIf(reader -> {
-            boolean idle = Waits.isPast(reader.heardNanos + FORGET_AFTER.toNanos());
+            boolean idle = Waits.isPast(reader.readNanos + time.toNanos());
             if (idle) {
                 release(reader);
             }
-            return idle;
+            return idle && Waits.isPast(reader.leaseEndNanos + Leadership.QUIET.toNanos());
         });
     }
 

@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
@@ -27,6 +29,7 @@ import org.apache.ratis.protocol.SnapshotManagementRequest;
 import org.apache.ratis.rpc.CallId;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.protocol.RaftServerAsynchronousProtocol;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.util.LifeCycle;
@@ -111,7 +114,8 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
         boolean leadsAtOnce = isFounding()
                 || (host.isLone() && isVoter() && members().getAllPeers().size() == 1);
         if (leadsAtOnce && !firstLead.join()) {
-            throw new IOException("cannot replay the metadata log in " + folder.resolve("log"));
+            throw new IOException("cannot replay the metadata log in " + folder.resolve("log")
+                    + stateMachine.failure().map(cause -> ": " + cause).orElse(""));
         }
         if (folder.isNew()) {
             folder.markWhole(identity);
@@ -220,9 +224,7 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
         PeerReply.Builder reply = PeerReply.newBuilder();
         answering.readLock().lock();
         try {
-            if (hasStopped()) {
-                throw new IOException("the member has stopped");
-            }
+            checkRunning();
             byte[] body = request.getBodyCase() == PeerRequest.BodyCase.APPEND
                     ? append(AppendEntriesRequestProto.parseFrom(
                             request.getAppend().toByteArray()))
@@ -237,15 +239,35 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
 
     // One at a time: Ratis would acknowledge a repeated append while the first was still being synced.
     private synchronized byte[] append(AppendEntriesRequestProto request) throws IOException {
+        checkRunning();
         heardLeaderNanos = System.nanoTime();
         boolean hasCommands = request.getEntriesList().stream().anyMatch(LogEntryProto::hasStateMachineLogEntry);
-        // Heartbeats and elections go on when the disk is full, and so do reads.
+        // On a full disk a member still votes, and takes what has no commands.
         if ((hasCommands || !ballast.isHeld()) && !ballast.makeRoom() && hasCommands) {
             throw new IOException("the metadata disk is full");
         }
-        AppendEntriesReplyProto reply = server.appendEntries(request);
+        AppendEntriesReplyProto reply = await(((RaftServerAsynchronousProtocol) division).appendEntriesAsync(request));
         logFolder.syncIfChanged();
         return reply.toByteArray();
+    }
+
+    /** When a sync fails, Ratis never answers for the earlier entries that it covered. */
+    private <T> T await(CompletableFuture<T> written) throws IOException {
+        try {
+            T reply;
+            while ((reply = Waits.result(written, Duration.ofMillis(250))) == null) {
+                checkRunning();
+            }
+            return reply;
+        } catch (ExecutionException e) {
+            throw new IOException("the log took no entry: " + e.getCause(), e);
+        }
+    }
+
+    private void checkRunning() throws IOException {
+        if (hasStopped()) {
+            throw new IOException("the member has stopped");
+        }
     }
 
     private byte[] answerRare(PeerRequest request, PeerReply.Builder reply) throws IOException {
@@ -359,19 +381,23 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
     /** Waits for readers. */
     @Override
     public void close() {
+        stopped = true;
         answering.writeLock().lock();
         try {
-            stopped = true;
+            db.beginClosing();
         } finally {
             answering.writeLock().unlock();
         }
-        db.beginClosing();
         deposed();
         checkpoints.close();
         try {
             server.close();
         } catch (IOException e) {
             log.warn("The metadata did not close cleanly", e);
+        }
+        // If Ratis was already closing by itself, that returned at once. It may still be applying, and holds its lock.
+        while (division.getInfo().getLifeCycleState() == LifeCycle.State.CLOSING) {
+            LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
         }
         db.close();
     }

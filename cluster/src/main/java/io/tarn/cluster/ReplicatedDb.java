@@ -9,7 +9,6 @@ import io.tarn.cluster.net.Call;
 import io.tarn.cluster.proto.Batch;
 import io.tarn.cluster.proto.Outcomes;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -28,11 +27,6 @@ public final class ReplicatedDb implements AutoCloseable {
     private final Steward steward;
     private final Reads reads;
     private final Batcher batcher;
-
-    /** A group of one, in a process that talks to no other. */
-    public static ReplicatedDb open(Path dir, Rules rules) throws IOException {
-        return open(Group.alone("local", dir), rules);
-    }
 
     /**
      * Opens the folders, or makes them. Does not wait for other hosts, but is ready if there are none. The message of

@@ -1,5 +1,6 @@
 package io.tarn.cluster;
 
+import com.google.protobuf.Empty;
 import io.tarn.cluster.proto.JoinRequest;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -96,9 +97,9 @@ final class Seat implements AutoCloseable {
     /**
      * Restarts a member that has stopped, and fills an empty or damaged folder.
      *
-     * @param led the group, if it has a leader. That has every committed entry, so nothing here is needed any more
+     * @param led the group, once it has been seen with a leader
      */
-    void tend(@Nullable UUID led) throws IOException {
+    void tend(@Nullable UUID led, LeaderLink link) throws IOException {
         Replica running = replica;
         if (running != null && (removed || running.hasStopped())) {
             replica = null;
@@ -119,9 +120,23 @@ final class Seat implements AutoCloseable {
         IOException failure = trouble;
         if (failure != null) {
             retryNanos = Waits.nanosAfter(RETRY_AFTER_FAILURE);
-            if (led != null && !(failure instanceof MemberFolder.Refused) && !setAsideOnce && Files.isDirectory(dir)) {
+            if (led != null
+                    && !(failure instanceof MemberFolder.Refused)
+                    && !setAsideOnce
+                    && Files.isDirectory(dir)
+                    && othersHaveMajority(link)) {
                 setAside(failure);
             }
+        }
+    }
+
+    /** If so they have every committed entry. If not, this folder may be needed, and its trouble may pass. */
+    private static boolean othersHaveMajority(LeaderLink link) {
+        try {
+            link.call(Membership.PROVE_MAJORITY, Empty.getDefaultInstance());
+            return true;
+        } catch (StoreException _) {
+            return false;
         }
     }
 

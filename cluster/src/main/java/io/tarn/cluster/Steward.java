@@ -31,6 +31,7 @@ final class Steward implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(Steward.class);
     private static final Duration TICK = Duration.ofMillis(100);
     private static final Duration REPORT_EVERY = Duration.ofSeconds(5);
+    private static final Duration FORGET_READERS_AFTER = Duration.ofSeconds(30);
 
     private final Host host;
     private final LocalMembers members;
@@ -116,7 +117,7 @@ final class Steward implements AutoCloseable {
     private void tend() {
         for (Seat seat : members.seats()) {
             try {
-                seat.tend(led);
+                seat.tend(led, link);
                 seat.askToJoin(link, members.ids());
             } catch (IOException | RuntimeException e) {
                 log.warn("Could not look after the metadata member in {}: {}", seat.dir(), e.toString());
@@ -124,7 +125,7 @@ final class Steward implements AutoCloseable {
         }
         Leadership leader = members.leadership();
         if (leader != null && !leader.hasEnded()) {
-            leader.readers().forgetIdle();
+            leader.readers().forgetIdle(FORGET_READERS_AFTER);
             if (leader.isServing() && leader.replica().ballast().isGivenUp()) {
                 new Membership(host, leader).handOverToRoomier();
             }
@@ -180,10 +181,8 @@ final class Steward implements AutoCloseable {
                     .filter(seat -> seat.trouble() == null)
                     .count();
             if (voters.getPreviousPeers().isEmpty() && voters.getCurrentPeers().size() >= usable) {
-                leader.setFormed();
-                if (leader.equals(members.leadership())) {
-                    ready.complete(true);
-                }
+                members.setFormedAlone();
+                ready.complete(true);
             }
             waitingFor = "its members on the other disks.";
         } else if (failure.isPresent() && members.running().stream().anyMatch(Replica::hasStopped)) {

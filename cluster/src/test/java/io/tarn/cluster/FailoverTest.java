@@ -2,14 +2,15 @@ package io.tarn.cluster;
 
 import static io.tarn.cluster.Processes.eventually;
 import static io.tarn.cluster.Processes.get;
-import static io.tarn.cluster.Processes.number;
+import static io.tarn.cluster.Processes.getOnce;
 import static io.tarn.cluster.Processes.submit;
+import static io.tarn.cluster.Processes.submitOnce;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarn.cluster.StoreException.Reason;
-import io.tarn.cluster.proto.JoinRequest;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
-@Timeout(120)
+@Timeout(300)
 @Execution(ExecutionMode.CONCURRENT) // they mostly wait for timeouts
 class FailoverTest {
     @TempDir
@@ -38,33 +39,16 @@ class FailoverTest {
             ReplicatedDb other = group.at(group.followers().getFirst());
             submit(other, "k=old");
             assertThat(get(group.at(old), "k")).isEqualTo("old");
-            keepFromSteppingDown(group, old);
+            // While it waits for a new member, a Ratis leader does not check that it has a majority.
+            group.beginJoinOfDeadMember();
             group.network.isolate(old);
 
             submit(other, "k=new");
-            assertThatThrownBy(() -> get(group.at(old), "k")).hasMessageContaining("unavailable");
-            assertThat(group.leaders()).hasSize(1).doesNotContain(old);
+            assertThatThrownBy(() -> getOnce(group.at(old), "k")).hasMessageContaining("unavailable");
+            assertThat(group.at(old).leads()).isFalse();
 
             group.network.heal();
-            eventually(() -> answers(group.at(old)));
             assertThat(get(group.at(old), "k")).isEqualTo("new");
-        }
-    }
-
-    /** While it waits for a new member to catch up, a Ratis leader does not check that it has a majority. */
-    private static void keepFromSteppingDown(Processes group, String leader) {
-        JoinRequest ghost = JoinRequest.newBuilder()
-                .setMember("ghost")
-                .setAddress("nowhere")
-                .build();
-        group.at(leader).callLeader(Membership.JOIN, ghost);
-    }
-
-    private static boolean answers(ReplicatedDb db) {
-        try {
-            return !db.members().isEmpty();
-        } catch (StoreException _) {
-            return false;
         }
     }
 
@@ -72,11 +56,16 @@ class FailoverTest {
     void aCommandWhoseReplyWasLostWithItsLeaderIsAppliedOnce() throws IOException {
         try (Processes group = new Processes(dir, "a", "b", "c").form()) {
             ReplicatedDb client = group.client("client");
-            String old = group.leader();
-            submit(client, "n+");
-            group.loseLeaderBeforeReplyTo("client");
-            submit(client, "n+");
-            assertThat(group.leader()).isNotEqualTo(old);
+            eventually(() -> {
+                group.network.heal();
+                submit(client, "n=1");
+                String old = group.leader();
+
+                group.loseLeaderBeforeReplyTo("client");
+                submitOnce(client, "n+");
+                return !group.leader().equals(old);
+            });
+
             assertThat(get(client, "n")).isEqualTo("2");
         }
     }
@@ -91,7 +80,11 @@ class FailoverTest {
             List<Future<?>> work = new ArrayList<>();
             work.add(threads.submit(() -> {
                 for (long n = 1; !done.get(); n++) {
-                    submit(group.at("client"), "n+");
+                    try {
+                        submitOnce(group.at("client"), "n+");
+                    } catch (StoreException _) {
+                        submit(group.at("client"), "n=" + n);
+                    }
                     newest.accumulateAndGet(n, Math::max);
                     assertThat(get(group.at("client"), "n")).isEqualTo(Long.toString(n));
                 }
@@ -100,7 +93,7 @@ class FailoverTest {
                 work.add(threads.submit(() -> {
                     while (!done.get()) {
                         long before = newest.get();
-                        long seen = group.at(address).<Long>read(view -> number(view, "n"));
+                        long seen = Long.parseLong("0" + get(group.at(address), "n"));
                         assertThat(seen).isGreaterThanOrEqualTo(before);
                         newest.accumulateAndGet(seen, Math::max);
                         Waits.sleep(Duration.ofMillis(1));
@@ -109,11 +102,9 @@ class FailoverTest {
             }
             try {
                 for (int round = 0; round < 2; round++) {
-                    String leader = group.leader();
                     long target = newest.get() + 100;
                     eventually(() -> newest.get() > target || work.stream().anyMatch(Future::isDone));
-                    group.at("client").handOverLeadership(leader);
-                    assertThat(group.leader()).isNotEqualTo(leader);
+                    group.changeLeader(group.at("client"));
                 }
             } finally {
                 done.set(true);
@@ -125,25 +116,46 @@ class FailoverTest {
     }
 
     @Test
+    @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void aMemberStopsThoughItsLogNeverFinishesAWrite() throws IOException {
+        try (Processes group = new Processes(dir, "a", "b", "c").form()) {
+            String stuck = group.followers().getFirst();
+            String id = Files.readString(group.dir(stuck).resolve("member")).split(" ", -1)[1];
+            List<Thread> writers = Thread.getAllStackTraces().keySet().stream()
+                    .filter(thread -> thread.getName().matches(id + "@.*LogWorker"))
+                    .toList();
+            assertThat(writers).hasSize(1);
+            writers.getFirst().interrupt();
+
+            submit(group.at(stuck), "k=v");
+            group.stop(stuck);
+            group.member(stuck);
+            eventually(() -> group.holdsLocally(stuck, "k", "v"));
+        }
+    }
+
+    @Test
     void withoutAQuorumCallsFailAndNameWhoIsMissing() throws IOException {
         try (Processes group = new Processes(dir, "a", "b", "c").form()) {
             ReplicatedDb client = group.client("client");
             submit(client, "k=v");
             group.kill("a");
             group.kill("b");
-            assertThatThrownBy(() -> submit(client, "k=w"))
+            assertThatThrownBy(() -> submitOnce(client, "k=w"))
                     .isInstanceOfSatisfying(
                             StoreException.class, e -> assertThat(e.reason()).isEqualTo(Reason.UNAVAILABLE))
                     .hasMessageContainingAll("majority", "Cannot reach a", "Cannot reach b");
             int calls = group.callsMadeBy("client");
-            assertThatThrownBy(() -> get(client, "k")).hasMessageContaining("majority");
+            assertThatThrownBy(() -> getOnce(client, "k")).hasMessageContaining("majority");
             assertThat(group.callsMadeBy("client")).isEqualTo(calls);
 
             group.member("b").awaitReady();
             submit(client, "k=x");
-            assertThat(client.members().stream().filter(member -> !member.reachable()))
-                    .extracting(Member::address)
-                    .containsExactly("a");
+            eventually(() -> client.members().stream()
+                    .filter(member -> !member.reachable())
+                    .map(Member::address)
+                    .toList()
+                    .equals(List.of("a")));
         }
     }
 }

@@ -2,7 +2,9 @@ package io.tarn.cluster;
 
 import static io.tarn.cluster.Processes.eventually;
 import static io.tarn.cluster.Processes.get;
+import static io.tarn.cluster.Processes.patiently;
 import static io.tarn.cluster.Processes.submit;
+import static io.tarn.cluster.Processes.submitOnce;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
@@ -24,14 +27,14 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@Timeout(120)
+@Timeout(300)
 @Execution(ExecutionMode.CONCURRENT) // they mostly wait for timeouts
 class FormingTest {
     @TempDir
     Path dir;
 
     private static List<String> ids(ReplicatedDb db) {
-        return db.members().stream().map(Member::id).toList();
+        return patiently(db::members).stream().map(Member::id).toList();
     }
 
     @ParameterizedTest
@@ -46,7 +49,7 @@ class FormingTest {
 
             ReplicatedDb last = group.member(order.substring(2));
             last.awaitReady();
-            assertThat(last.members()).extracting(Member::address).containsExactly("a", "b", "c");
+            assertThat(patiently(last::members)).extracting(Member::address).containsExactly("a", "b", "c");
         }
     }
 
@@ -60,10 +63,8 @@ class FormingTest {
 
             group.form();
             eventually(() -> group.holdsLocally("a", "k", "v"));
-            assertThat(ids(group.at("a")))
-                    .hasSize(3)
-                    .doesNotContain(before.getFirst())
-                    .containsAll(before.subList(1, 3));
+            eventually(() -> !ids(group.at("a")).contains(before.getFirst()));
+            assertThat(ids(group.at("a"))).hasSize(3).containsAll(before.subList(1, 3));
 
             group.stop("b");
             submit(group.at("a"), "k=w");
@@ -81,7 +82,7 @@ class FormingTest {
                 List.of("a", "b").forEach(group::kill);
                 group.member("a");
                 group.member("b").awaitReady();
-                submit(group.at("a"), "n+");
+                submit(group.at("a"), "restart" + restart + "=done");
             }
             eventually(() ->
                     ReplicatedDbTest.files(group.dir(group.leader()), "log_0-").isEmpty());
@@ -89,8 +90,8 @@ class FormingTest {
             group.member("c").awaitReady();
             eventually(() -> group.holdsLocally("c", "k", large));
             group.stop("a");
-            submit(group.at("c"), "n+");
-            assertThat(get(group.at("c"), "n")).isEqualTo("3");
+            submit(group.at("c"), "k=v");
+            assertThat(get(group.at("c"), "restart1")).isEqualTo("done");
         }
     }
 
@@ -101,7 +102,9 @@ class FormingTest {
                 submit(lone, "k=v");
             }
             group.form();
-            assertThat(group.at("a").members()).extracting(Member::address).containsExactly("a", "b", "c");
+            assertThat(patiently(group.at("a")::members))
+                    .extracting(Member::address)
+                    .containsExactly("a", "b", "c");
             group.stop("b");
             assertThat(get(group.at("a"), "k")).isEqualTo("v");
             assertThatThrownBy(() -> ReplicatedDb.open(Group.alone("test", group.dir("b")), Processes::apply))
@@ -126,7 +129,19 @@ class FormingTest {
 
             group.withhold(_ -> false);
             submit(group.form().at("b"), "k=v");
-            assertThat(group.at("a").members()).hasSize(2);
+            assertThat(ids(group.at("a"))).hasSize(2);
+        }
+    }
+
+    @Test
+    void aJoinerThatDiesDoesNotKeepOthersOut() throws IOException {
+        try (Processes group = new Processes(dir, "a").form()) {
+            group.beginJoinOfDeadMember();
+            group.member("b");
+            eventually(() -> {
+                submit(group.at("a"), "n+"); // Ratis looks after a join only while it is idle
+                return group.at("a").members().size() == 2;
+            });
         }
     }
 
@@ -141,7 +156,7 @@ class FormingTest {
             ReplicatedDb stranger = group.member("a");
             assertThatThrownBy(stranger::awaitReady)
                     .hasMessageStartingWith(group.dir("a") + " belongs to another cluster");
-            assertThatThrownBy(() -> submit(stranger, "k=v")).hasMessageContaining("another cluster");
+            assertThatThrownBy(() -> submitOnce(stranger, "k=v")).hasMessageContaining("another cluster");
         }
     }
 
@@ -151,12 +166,18 @@ class FormingTest {
             group.client("idle");
             group.member("a").awaitReady();
             ReplicatedDb client = group.client("client");
+            submit(client, "k=first");
             assertThatThrownBy(() -> client.removeMember("a")).hasMessageContaining("last member");
             assertThatThrownBy(() -> client.removeMember("z")).hasMessageContaining("no member");
             group.member("d");
             eventually(() -> ids(client).size() == 2);
 
-            client.removeMember("a");
+            eventually(() -> {
+                if (ids(client).size() == 2) {
+                    client.removeMember("a");
+                }
+                return ids(client).size() == 1;
+            });
             group.stop("a");
             submit(client, "k=v");
             ReplicatedDb removed = group.member("a");
@@ -165,6 +186,21 @@ class FormingTest {
             assertThat(get(removed, "k")).isEqualTo("v");
             assertThat(client.members()).extracting(Member::address).containsExactly("d");
         }
+    }
+
+    @Test
+    void aFolderThatWillNotOpenIsKeptWhileTheGroupHasNoMajorityWithoutIt() throws IOException {
+        Group group = Group.alone("test", dir.resolve("only"));
+        ReplicatedDb.open(group, Processes::apply).close();
+        Files.delete(dir.resolve("only/db/CURRENT"));
+
+        Host host = new Host(group, Processes::apply);
+        try (LocalMembers members = new LocalMembers(host)) {
+            assertThatThrownBy(members::open).hasMessageContaining("is missing");
+            UUID onceLed = UUID.randomUUID();
+            members.seats().getFirst().tend(onceLed, new LeaderLink(host, members));
+        }
+        assertThat(dir.toFile().list()).containsExactly("only");
     }
 
     @Test

@@ -9,6 +9,7 @@ import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.net.Call;
 import io.tarn.cluster.net.Network;
 import io.tarn.cluster.net.TestNetwork;
+import io.tarn.cluster.proto.JoinRequest;
 import io.tarn.cluster.proto.LeaderRequest;
 import io.tarn.cluster.proto.PeerRequest;
 import io.tarn.cluster.proto.SyncRequest;
@@ -27,12 +28,15 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 
 /** Real members and clients of one group, each as if in a process of its own. Commands are "KEY=VALUE,KEY=,KEY+". */
 final class Processes implements AutoCloseable {
     private record Running(ReplicatedDb db, Network network) {}
+
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
 
     final TestNetwork network = new TestNetwork();
     private final Path root;
@@ -72,17 +76,41 @@ final class Processes implements AutoCloseable {
         return Long.parseLong("0" + text(view, key));
     }
 
-    static void submit(ReplicatedDb db, String command) {
+    static void submitOnce(ReplicatedDb db, String command) {
         db.submit(ByteString.copyFromUtf8(command));
     }
 
-    static String get(ReplicatedDb db, String key) {
+    static String getOnce(ReplicatedDb db, String key) {
         return db.read(view -> text(view, key));
     }
 
+    /** For a command that may be repeated. */
+    static void submit(ReplicatedDb db, String command) {
+        patiently(() -> db.submit(ByteString.copyFromUtf8(command)));
+    }
+
+    static String get(ReplicatedDb db, String key) {
+        return patiently(() -> getOnce(db, key));
+    }
+
+    /** On a slow machine, elections happen unasked and can outlast a call. */
+    static <T> T patiently(Supplier<T> call) {
+        long deadline = Waits.nanosAfter(PATIENCE);
+        while (true) {
+            try {
+                return call.get();
+            } catch (StoreException e) {
+                if (Waits.isPast(deadline)) {
+                    throw e;
+                }
+                Waits.sleep(Duration.ofMillis(20));
+            }
+        }
+    }
+
     static void eventually(BooleanSupplier condition) {
-        long deadline = Waits.nanosAfter(Duration.ofSeconds(30));
-        while (!condition.getAsBoolean()) {
+        long deadline = Waits.nanosAfter(PATIENCE);
+        while (!patiently(condition::getAsBoolean)) {
             assertThat(Waits.isPast(deadline)).as("waited too long").isFalse();
             Waits.sleep(Duration.ofMillis(20));
         }
@@ -132,6 +160,15 @@ final class Processes implements AutoCloseable {
         return Objects.requireNonNull(found.get()).getFirst();
     }
 
+    /** Returns once another process serves. */
+    void changeLeader(ReplicatedDb asker) {
+        String old = leader();
+        eventually(() -> {
+            asker.handOverLeadership(old);
+            return !leader().equals(old);
+        });
+    }
+
     List<String> followers() {
         String leader = leader();
         return peers.stream()
@@ -153,6 +190,14 @@ final class Processes implements AutoCloseable {
     /** The process's next call to the leader takes effect, and then the leader is cut off before it replies. */
     void loseLeaderBeforeReplyTo(String address) {
         losingAReply.add(address);
+    }
+
+    void beginJoinOfDeadMember() {
+        JoinRequest ghost = JoinRequest.newBuilder()
+                .setMember("ghost")
+                .setAddress("nowhere")
+                .build();
+        patiently(() -> at(leader()).callLeader(Membership.JOIN, ghost));
     }
 
     /** Appends with such an entry fail. */

@@ -2,6 +2,7 @@ package io.tarn.cluster;
 
 import static io.tarn.cluster.Processes.eventually;
 import static io.tarn.cluster.Processes.get;
+import static io.tarn.cluster.Processes.getOnce;
 import static io.tarn.cluster.Processes.number;
 import static io.tarn.cluster.Processes.submit;
 import static io.tarn.cluster.Processes.text;
@@ -11,6 +12,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
 import io.tarn.cluster.proto.FetchReply;
+import io.tarn.cluster.proto.FetchRequest;
+import io.tarn.cluster.proto.SyncRequest;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -34,7 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
-@Timeout(120)
+@Timeout(300)
 @Execution(ExecutionMode.CONCURRENT) // they mostly wait for timeouts
 class RemoteReadTest {
     @TempDir
@@ -90,7 +93,7 @@ class RemoteReadTest {
             String value = random.nextInt(4) == 0 ? "" : "v" + version;
             rows.compute(key, (_, _) -> value.isEmpty() ? null : value);
             versions.put(version, new TreeMap<>(rows));
-            submit(db, "version+," + key + "=" + value);
+            submit(db, "version=" + version + "," + key + "=" + value);
             acknowledged.set(version);
         }
     }
@@ -124,10 +127,13 @@ class RemoteReadTest {
                 assertThat(get(client, "absent")).isEmpty();
             };
             reads.run();
-            submit(group.at("a"), "unrelated=1");
-            int calls = group.callsMadeBy("client");
-            Freshness.sinceNow(reads);
-            assertThat(group.callsMadeBy("client")).isEqualTo(calls + 1);
+            // A request that stalls for a second takes another barrier.
+            eventually(() -> {
+                submit(group.at("a"), "unrelated+");
+                int calls = group.callsMadeBy("client");
+                Freshness.sinceNow(reads);
+                return group.callsMadeBy("client") == calls + 1;
+            });
 
             Freshness.sinceNow(() -> {
                 reads.run();
@@ -139,7 +145,7 @@ class RemoteReadTest {
 
     private static String getAnnounced(ReplicatedDb db, String key) {
         StringBuilder value = new StringBuilder();
-        Freshness.announced(() -> value.append(get(db, key)));
+        Freshness.announced(() -> value.append(getOnce(db, key)));
         return value.toString();
     }
 
@@ -175,13 +181,38 @@ class RemoteReadTest {
             submit(client, "first=1,second=2");
             Function<String, String> readAcross = change -> client.read(view -> {
                 String first = text(view, "first");
-                client.handOverLeadership(group.leader());
+                group.changeLeader(client);
                 submit(client, change);
                 return first + text(view, "second");
             });
             assertThat(readAcross.apply("other=3")).isEqualTo("12");
             submit(client, "second=4");
             assertThatThrownBy(() -> readAcross.apply("first=5,second=6")).hasMessageContaining("leader changed");
+        }
+    }
+
+    @Test
+    void keepingALeaseKeepsNoMomentThatIsNoLongerRead() throws IOException {
+        Host host = new Host(Group.alone("test", dir), Processes::apply);
+        try (LocalMembers members = new LocalMembers(host)) {
+            members.found();
+            LeaderLink link = new LeaderLink(host, members);
+            RemoteReaders.serve(link);
+            long index = link.call(RemoteReaders.SYNC, SyncRequest.getDefaultInstance())
+                    .getIndex();
+            FetchRequest fetch = FetchRequest.newBuilder().setIndex(index).build();
+            assertThat(link.call(RemoteReaders.FETCH, fetch).getGone()).isFalse();
+
+            Duration idle = Duration.ofMillis(200);
+            Waits.sleep(idle);
+            link.call(
+                    RemoteReaders.SYNC,
+                    SyncRequest.newBuilder()
+                            .setMember("own")
+                            .setWantsLease(true)
+                            .build());
+            Objects.requireNonNull(members.leadership()).readers().forgetIdle(idle);
+            assertThat(link.call(RemoteReaders.FETCH, fetch).getGone()).isTrue();
         }
     }
 

@@ -12,12 +12,17 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.rocksdb.RocksDBException;
 
 class ReplicatedDbTest {
     private static final byte[] COUNT = {1};
@@ -45,7 +50,7 @@ class ReplicatedDbTest {
     }
 
     private static ReplicatedDb open(Path dir) throws IOException {
-        return ReplicatedDb.open(dir, ReplicatedDbTest::count);
+        return ReplicatedDb.open(Group.alone("test", dir), ReplicatedDbTest::count);
     }
 
     private static long countIn(ReplicatedDb db) {
@@ -88,6 +93,45 @@ class ReplicatedDbTest {
         try (ReplicatedDb db = open(crashed)) {
             assertThat(countIn(db)).isEqualTo(acknowledged).isGreaterThan(30);
         }
+    }
+
+    @Test
+    void purgesALogOfCommandsThatChangeNothing() throws IOException {
+        try (ReplicatedDb db = ReplicatedDb.open(Group.alone("test", dir), (_, _) -> ByteString.EMPTY)) {
+            for (int sent = 0; sent < 10 || !files(dir, "log_0-").isEmpty(); sent++) {
+                assertThat(sent).isLessThan(300);
+                submit(db, "x".repeat(1 << 20));
+            }
+        }
+    }
+
+    @Test
+    @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void closesThoughAnEntryFailsMeanwhileAndAppliesItAtTheNextStart() throws IOException {
+        CompletableFuture<Boolean> applying = new CompletableFuture<>();
+        Rules failsSlowly = (_, _) -> {
+            applying.complete(true);
+            Waits.sleep(Duration.ofSeconds(1));
+            throw new Database.Failure(new RocksDBException("No space left on device"));
+        };
+        try (ReplicatedDb db = ReplicatedDb.open(Group.alone("test", dir), failsSlowly)) {
+            var _ = CompletableFuture.runAsync(() -> submit(db, "add"), Thread::startVirtualThread);
+            applying.join();
+        }
+        try (ReplicatedDb db = open(dir)) {
+            assertThat(countIn(db)).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void syncsTheLogsFolderAgainForAChangeInTheSameTickOfTheClock() throws IOException {
+        LogFolder folder = new LogFolder(dir);
+        FileTime tick = Files.getLastModifiedTime(dir);
+        assertThat(folder.syncIfChanged()).isTrue();
+        Files.createFile(dir.resolve("log_inprogress_7"));
+        Files.setLastModifiedTime(dir, tick);
+        assertThat(folder.syncIfChanged()).isTrue();
+        Processes.eventually(() -> !folder.syncIfChanged());
     }
 
     @Test

@@ -28,7 +28,7 @@ public final class Namespace implements AutoCloseable {
     }
 
     public static Namespace open(Path dir) throws IOException {
-        return new Namespace(new Log(ReplicatedDb.open(dir, Namespace::apply)));
+        return open(Group.alone("namespace", dir));
     }
 
     /** Returns without waiting for other hosts. */

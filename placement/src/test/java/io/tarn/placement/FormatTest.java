@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
+import io.tarn.cluster.Group;
 import io.tarn.cluster.Key;
 import io.tarn.cluster.ReplicatedDb;
 import io.tarn.cluster.Rules;
@@ -67,7 +68,7 @@ class FormatTest {
             tx.put(Key.in(3).bytes(), Totals.newBuilder().setVersion(2).build());
             return command;
         };
-        try (ReplicatedDb db = ReplicatedDb.open(dir, future)) {
+        try (ReplicatedDb db = ReplicatedDb.open(Group.alone("containers", dir), future)) {
             db.submit(ByteString.copyFromUtf8("upgrade"));
             assertThatThrownBy(() -> db.read(Tables::totals)).hasMessageContaining("format version 2");
         }
