@@ -21,6 +21,7 @@ import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -58,7 +59,7 @@ class MinioTest {
         minio.composeObject(ComposeObjectArgs.builder()
                 .bucket(BUCKET)
                 .object("composed/twice")
-                .sources(List.of(piece, piece))
+                .sources(Arrays.asList(piece, piece)) // the client writes to this list
                 .build());
         assertThat(get("composed/twice"))
                 .isEqualTo(
