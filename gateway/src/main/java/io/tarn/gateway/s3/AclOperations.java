@@ -9,6 +9,7 @@ import io.tarn.gateway.protocol.XmlElement;
 import io.tarn.gateway.protocol.XmlWriter;
 import io.tarn.metadata.Names;
 import io.tarn.objects.ObjectStore;
+import java.util.Comparator;
 import java.util.List;
 
 /** The ACLs of buckets and objects, and the ownership controls that turn them off. */
@@ -50,7 +51,11 @@ record AclOperations(ObjectStore store, AclRequests requests) {
     private static void reply(Call call, Acl acl) {
         XmlWriter xml =
                 Owner.write(new XmlWriter("AccessControlPolicy"), "Owner").start("AccessControlList");
-        for (Acl.Grant grant : (call.rules().usesAcls() ? acl : Acl.PRIVATE).grants()) {
+        List<Acl.Grant> groupsFirst = (call.rules().usesAcls() ? acl : Acl.PRIVATE)
+                .grants().stream()
+                        .sorted(Comparator.comparing(grant -> !grant.isToGroup()))
+                        .toList();
+        for (Acl.Grant grant : groupsFirst) {
             xml.start("Grant");
             if (grant.isToGroup()) {
                 xml.start("Grantee", TYPE + "\"Group\"").add("URI", grant.grantee());

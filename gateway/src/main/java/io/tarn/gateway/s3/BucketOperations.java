@@ -1,6 +1,7 @@
 package io.tarn.gateway.s3;
 
 import com.google.protobuf.ByteString;
+import io.tarn.cluster.StoreException;
 import io.tarn.gateway.access.Acl;
 import io.tarn.gateway.access.BucketRules;
 import io.tarn.gateway.access.PublicAccessBlock;
@@ -56,7 +57,7 @@ record BucketOperations(ObjectStore store, AclRequests acls) {
         if (wanted.cloneOf() instanceof String source) {
             store.namespace().clones().create(source, call.bucket(), settings, wanted.objectLock());
         } else if (!Names.isSnapshot(call.bucket())) {
-            store.namespace().buckets().create(call.bucket(), settings, wanted.objectLock());
+            create(call, settings, wanted.objectLock());
         } else if (settings.isEmpty() && !wanted.objectLock()) {
             store.namespace().snapshots().create(call.bucket(), call.caller().name(), "");
         } else {
@@ -64,6 +65,20 @@ record BucketOperations(ObjectStore store, AclRequests acls) {
         }
         call.exchange().header("Location", "/" + call.bucket());
         call.exchange().reply(200);
+    }
+
+    /** In us-east-1, making one's own bucket again succeeds. Here it does only if that leaves it as it was asked for. */
+    private void create(Call call, Map<String, ByteString> settings, boolean objectLock) {
+        try {
+            store.namespace().buckets().create(call.bucket(), settings, objectLock);
+        } catch (StoreException e) {
+            if (e.reason() != StoreException.Reason.BUCKET_EXISTS
+                    || !settings.isEmpty()
+                    || objectLock
+                    || !call.rules().acl().isPrivate()) {
+                throw e;
+            }
+        }
     }
 
     private Map<String, ByteString> settings(S3Request request, NewBucket wanted) {

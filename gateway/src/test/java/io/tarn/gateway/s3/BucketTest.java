@@ -18,7 +18,8 @@ class BucketTest {
     @Test
     void aBucketExistsOnceAndGoesOnlyWhenEmpty() {
         assertThat(tarn.head("/").expect(200).header("x-amz-bucket-region")).isEqualTo("us-east-1");
-        tarn.request("PUT", "").send().expect(409, "BucketAlreadyOwnedByYou");
+        tarn.request("PUT", "").send().expect(200);
+        tarn.request("PUT", "").header("x-amz-acl", "public-read").send().expect(409, "BucketAlreadyOwnedByYou");
         tarn.put("/k", "");
         tarn.request("DELETE", "").send().expect(409, "BucketNotEmpty");
         tarn.request("DELETE", "/k").send().expect(204);
