@@ -34,14 +34,15 @@ public record BucketRules(
     }
 
     static BucketRules of(Map<String, ByteString> settings) {
-        Policy policy = settings.get(POLICY) instanceof ByteString bytes ? decodePolicy(Stored.decode(bytes)) : null;
+        Policy policy = settings.containsKey(POLICY) ? decodePolicy(Stored.decode(settings.get(POLICY))) : null;
         return new BucketRules(
                 policy,
                 policy != null && policy.isPublic(),
                 Acl.decode(settings.getOrDefault(ACL, ByteString.EMPTY), Acl.OF_BUCKET),
-                settings.get(BLOCK) instanceof ByteString bytes ? PublicAccessBlock.decode(bytes) : null,
-                settings.get(OWNERSHIP) instanceof ByteString bytes
-                        ? Ownership.valueOf(Stored.decode(bytes).text(OWNERSHIP))
+                settings.containsKey(BLOCK) ? PublicAccessBlock.decode(settings.get(BLOCK)) : null,
+                settings.containsKey(OWNERSHIP)
+                        ? Ownership.valueOf(
+                                Stored.decode(settings.get(OWNERSHIP)).text(OWNERSHIP))
                         : null);
     }
 

@@ -81,7 +81,8 @@ final class Judgement implements Facts {
         Question question =
                 new Question(request, need.action(), need.resource(), need.kind() == Need.Kind.ALL_OBJECTS, this);
         Verdict verdict = byIdentity(caller.identity(), question);
-        if (rules.policy() instanceof Policy policy) {
+        Policy policy = rules.policy();
+        if (policy != null) {
             verdict = verdict.and(policy.evaluate(question));
         }
         if (verdict == Verdict.ALLOW && caller.isAnonymous()) {

@@ -27,7 +27,8 @@ public record PublicAccessBlock(Set<Flag> flags) {
     }
 
     public static PublicAccessBlock ofStore(Namespace namespace) {
-        return stored(namespace) instanceof ByteString bytes ? decode(bytes) : NONE;
+        ByteString bytes = stored(namespace);
+        return bytes != null ? decode(bytes) : NONE;
     }
 
     public void applyToStore(Namespace namespace) {

@@ -86,11 +86,17 @@ enum Operator {
     }
 
     private static Test text(Template template, BiPredicate<String, String> comparison) {
-        return (actual, facts) -> template.text(facts) instanceof String wanted && comparison.test(actual, wanted);
+        return (actual, facts) -> {
+            String wanted = template.text(facts);
+            return wanted != null && comparison.test(actual, wanted);
+        };
     }
 
     private static Test like(Template template) {
-        return (actual, facts) -> template.glob(facts) instanceof Glob glob && glob.matches(actual);
+        return (actual, facts) -> {
+            Glob glob = template.glob(facts);
+            return glob != null && glob.matches(actual);
+        };
     }
 
     private <T> Test typed(String value, Function<String, T> parser, BiPredicate<T, T> comparison) {

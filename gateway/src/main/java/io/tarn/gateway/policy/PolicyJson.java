@@ -54,7 +54,7 @@ record PolicyJson(String name, Object value) {
     }
 
     private static PolicyJson read(JsonParser parser, String name) throws IOException {
-        switch (parser.currentToken()) {
+        return switch (parser.currentToken()) {
             case START_OBJECT -> {
                 Map<String, PolicyJson> fields = new LinkedHashMap<>();
                 while (parser.nextToken() == JsonToken.FIELD_NAME) {
@@ -62,20 +62,18 @@ record PolicyJson(String name, Object value) {
                     parser.nextToken();
                     fields.put(field, read(parser, field));
                 }
-                return new PolicyJson(name, new Fields(fields));
+                yield new PolicyJson(name, new Fields(fields));
             }
             case START_ARRAY -> {
                 List<PolicyJson> items = new ArrayList<>();
                 while (parser.nextToken() != JsonToken.END_ARRAY) {
                     items.add(read(parser, name));
                 }
-                return new PolicyJson(name, new Items(items));
+                yield new PolicyJson(name, new Items(items));
             }
             case VALUE_NULL -> throw new Policy.Malformed(name + " must not be null.");
-            default -> {
-                return new PolicyJson(name, parser.getText());
-            }
-        }
+            default -> new PolicyJson(name, parser.getText());
+        };
     }
 
     Map<String, PolicyJson> fields() {

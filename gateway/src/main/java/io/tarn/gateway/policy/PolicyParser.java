@@ -25,7 +25,7 @@ record PolicyParser(Kind kind, boolean hasVariables) {
     static List<Statement> parse(String text, Kind kind) {
         Map<String, PolicyJson> policy = PolicyJson.parse(text).fields();
         refuseOthers(policy, Set.of("Version", "Id", "Statement"), "a policy");
-        String version = policy.get("Version") instanceof PolicyJson given ? given.text() : OLD_VERSION;
+        String version = policy.containsKey("Version") ? policy.get("Version").text() : OLD_VERSION;
         if (!version.equals(VERSION) && !version.equals(OLD_VERSION)) {
             throw new Malformed("The Version must be " + VERSION + ", not " + version + ".");
         }
@@ -53,7 +53,7 @@ record PolicyParser(Kind kind, boolean hasVariables) {
                 kind == Kind.IDENTITY ? null : element(fields, "Principal", PolicyParser::principals),
                 element(fields, "Action", each(this::action)),
                 kind == Kind.TRUST ? new Element<>(List.of(), true) : element(fields, "Resource", each(this::resource)),
-                fields.get("Condition") instanceof PolicyJson block ? conditions(block) : List.of());
+                fields.containsKey("Condition") ? conditions(fields.get("Condition")) : List.of());
     }
 
     private static <T> Element<T> element(
@@ -126,7 +126,8 @@ record PolicyParser(Kind kind, boolean hasVariables) {
     }
 
     private static PolicyJson required(Map<String, PolicyJson> fields, String name) {
-        if (fields.get(name) instanceof PolicyJson found) {
+        PolicyJson found = fields.get(name);
+        if (found != null) {
             return found;
         }
         throw new Malformed("The element " + name + " is missing.");

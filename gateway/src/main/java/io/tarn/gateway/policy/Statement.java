@@ -65,8 +65,8 @@ record Statement(
     }
 
     Stream<String> principalArns() {
-        return Stream.ofNullable(principals)
-                .flatMap(element -> element.items().stream())
+        List<String> names = principals == null ? List.of() : principals.items();
+        return names.stream()
                 .filter(name -> name.startsWith(Subject.AWS + "arn:"))
                 .map(name -> name.substring(Subject.AWS.length()));
     }

@@ -70,7 +70,8 @@ record AclOperations(ObjectStore store, AclRequests requests) {
     }
 
     void getOwnershipControls(Call call) {
-        if (!(call.rules().ownership() instanceof Ownership ownership)) {
+        Ownership ownership = call.rules().ownership();
+        if (ownership == null) {
             throw S3Error.OwnershipControlsNotFoundError.because("The bucket has no ownership controls.");
         }
         call.reply(new XmlWriter("OwnershipControls").start("Rule").add("ObjectOwnership", ownership.name()));

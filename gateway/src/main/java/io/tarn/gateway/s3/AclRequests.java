@@ -132,7 +132,8 @@ record AclRequests(Namespace namespace, Identities identities) {
     private Acl inDocument(Call call) {
         XmlElement document = call.document("AccessControlPolicy");
         for (XmlElement owner : document.all("Owner")) {
-            if (owner.optional("ID") instanceof String id && !id.strip().equals(Acl.OWNER)) {
+            String id = owner.optional("ID");
+            if (id != null && !id.strip().equals(Acl.OWNER)) {
                 throw S3Error.AccessDenied.because("Access Denied: the owner is " + Acl.OWNER + ", and cannot change.");
             }
         }

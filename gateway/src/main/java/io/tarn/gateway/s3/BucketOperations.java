@@ -54,7 +54,8 @@ record BucketOperations(ObjectStore store, AclRequests acls) {
     void createBucket(Call call) {
         NewBucket wanted = NewBucket.of(call);
         Map<String, ByteString> settings = settings(call.request(), wanted);
-        if (wanted.cloneOf() instanceof String source) {
+        String source = wanted.cloneOf();
+        if (source != null) {
             store.namespace().clones().create(source, call.bucket(), settings, wanted.objectLock());
         } else if (!Names.isSnapshot(call.bucket())) {
             create(call, settings, wanted.objectLock());
@@ -91,7 +92,8 @@ record BucketOperations(ObjectStore store, AclRequests acls) {
         if (!acl.equals(Acl.PRIVATE)) {
             settings.put(BucketRules.ACL, acl.encode(Acl.OF_BUCKET));
         }
-        if (request.amz(NewBucket.OWNERSHIP_HEADER) instanceof String ownership) {
+        String ownership = request.amz(NewBucket.OWNERSHIP_HEADER);
+        if (ownership != null) {
             settings.put(BucketRules.OWNERSHIP, AclOperations.ownership(ownership, acl, S3Error.InvalidArgument));
         }
         if (!wanted.tags().isEmpty()) {

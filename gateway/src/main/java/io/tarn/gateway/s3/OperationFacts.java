@@ -2,7 +2,6 @@ package io.tarn.gateway.s3;
 
 import io.tarn.gateway.policy.ConditionKey;
 import io.tarn.gateway.policy.Facts;
-import io.tarn.gateway.protocol.XmlElement;
 import io.tarn.metadata.proto.Tag;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,7 +40,7 @@ record OperationFacts(Call call) implements Facts {
             case REQUEST_TAG_KEYS -> tags().stream().map(Tag::getKey).toList();
             case LOCK_MODE -> Facts.of(lock(Operation.PutObjectRetention, "Retention", "Mode", name));
             case LOCK_UNTIL -> Facts.of(lockedUntil());
-            case LOCK_DAYS -> Facts.of(lockedUntil() instanceof Instant until ? daysUntil(until) : null);
+            case LOCK_DAYS -> Facts.of(daysUntil(lockedUntil()));
             case LEGAL_HOLD -> Facts.of(lock(Operation.PutObjectLegalHold, "LegalHold", "Status", name));
             default -> List.of();
         };
@@ -93,7 +92,10 @@ record OperationFacts(Call call) implements Facts {
         return text == null ? null : Fields.time(text);
     }
 
-    private static long daysUntil(Instant until) {
+    private static @Nullable Long daysUntil(@Nullable Instant until) {
+        if (until == null) {
+            return null;
+        }
         return Math.ceilDiv(
                 Duration.between(Instant.now(), until).toSeconds(),
                 Duration.ofDays(1).toSeconds());
@@ -103,7 +105,6 @@ record OperationFacts(Call call) implements Facts {
         if (call.operation() != inBody) {
             return call.operation().describesNewObject() ? call.request().amz("x-amz-" + header) : null;
         }
-        XmlElement document = call.document(root);
-        return document.optional(element) instanceof String text ? text.strip() : null;
+        return Fields.text(call.document(root), element);
     }
 }

@@ -100,9 +100,8 @@ final class Permissions {
 
     /** Whether a write succeeds tells whether the object has that ETag. */
     private void checkIfMatch() {
-        if (request.header("if-match") instanceof String etags
-                && !etags.equals("*")
-                && call.operation().changesContent()) {
+        String etags = request.header("if-match");
+        if (etags != null && !etags.equals("*") && call.operation().changesContent()) {
             call.require("s3:GetObject", call.bucket(), call.key(), null);
         }
     }
@@ -116,7 +115,8 @@ final class Permissions {
         guard.requireSigned("s3:CreateBucket");
         guard.require("s3:CreateBucket", arn);
         NewBucket wanted = NewBucket.of(call);
-        if (wanted.cloneOf() instanceof String source) {
+        String source = wanted.cloneOf();
+        if (source != null) {
             guard.requireClone(source, call.bucket());
         }
         if (!wanted.tags().isEmpty()) {
@@ -177,7 +177,8 @@ final class Permissions {
     }
 
     private void checkOwner(String header) {
-        if (request.amz(header) instanceof String owner && !owner.equals(Identity.ACCOUNT)) {
+        String owner = request.amz(header);
+        if (owner != null && !owner.equals(Identity.ACCOUNT)) {
             throw S3Error.AccessDenied.because(
                     "Access Denied: " + header + " is not this store's account, " + Identity.ACCOUNT + ".");
         }

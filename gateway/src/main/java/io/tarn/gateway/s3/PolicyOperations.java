@@ -27,7 +27,8 @@ record PolicyOperations(Namespace namespace, Identities identities) {
     private static final String BLOCK_ROOT = "PublicAccessBlockConfiguration";
 
     void getBucketPolicy(Call call) {
-        if (!(call.rules().policy() instanceof Policy policy)) {
+        Policy policy = call.rules().policy();
+        if (policy == null) {
             throw S3Error.NoSuchBucketPolicy.because("The bucket has no policy.");
         }
         call.exchange().reply(200, "application/json", UTF_8.encode(policy.text()));
@@ -64,7 +65,8 @@ record PolicyOperations(Namespace namespace, Identities identities) {
     private Map<String, String> idsOf(Policy policy) {
         Map<String, String> ids = new HashMap<>();
         for (String arn : policy.principalArns()) {
-            if (identities.idOf(arn) instanceof String id) {
+            String id = identities.idOf(arn);
+            if (id != null) {
                 ids.put(arn, id);
             } else if (!arn.endsWith(":root") && !arn.startsWith("arn:aws:sts:")) {
                 throw S3Error.MalformedPolicy.because("Invalid principal in policy: there is no " + arn + ".");
@@ -80,7 +82,8 @@ record PolicyOperations(Namespace namespace, Identities identities) {
     }
 
     void getPublicAccessBlock(Call call) {
-        if (!(call.rules().block() instanceof PublicAccessBlock block)) {
+        PublicAccessBlock block = call.rules().block();
+        if (block == null) {
             throw S3Error.NoSuchPublicAccessBlockConfiguration.because("The bucket has no public access block.");
         }
         XmlWriter xml = new XmlWriter(BLOCK_ROOT);
