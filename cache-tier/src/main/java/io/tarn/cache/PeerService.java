@@ -26,6 +26,7 @@ final class PeerService implements AutoCloseable {
             Caffeine.newBuilder().expireAfterAccess(Duration.ofMinutes(10)).build();
     // The tier's memory must not be freed under a call.
     private final ReadWriteLock open = new ReentrantReadWriteLock();
+    private volatile boolean closing;
 
     PeerService(CacheTier tier, LongFunction<Origin> origins) {
         this.tier = tier;
@@ -33,7 +34,10 @@ final class PeerService implements AutoCloseable {
     }
 
     BlobReply answer(BlobRequest request) {
-        if (!open.readLock().tryLock()) throw new StoreException(Reason.UNAVAILABLE, "The cache node is stopping.");
+        // Without the flag, overlapping calls would pass a waiting close for ever.
+        if (closing || !open.readLock().tryLock()) {
+            throw new StoreException(Reason.UNAVAILABLE, "The cache node is stopping.");
+        }
         try {
             return act(new BlobRef(request.getBlob(), request.getSize()), origins.apply(request.getBlob()), request);
         } finally {
@@ -79,6 +83,7 @@ final class PeerService implements AutoCloseable {
     /** Waits for the calls under way, and refuses later ones. */
     @Override
     public void close() {
+        closing = true;
         open.writeLock().lock();
     }
 }

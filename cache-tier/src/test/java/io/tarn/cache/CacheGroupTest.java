@@ -1,8 +1,10 @@
 package io.tarn.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarn.cache.CacheGroup.Source;
+import io.tarn.cache.proto.BlobRequest;
 import io.tarn.cache.proto.Peer;
 import io.tarn.cluster.net.Network;
 import io.tarn.cluster.net.TestNetwork;
@@ -11,10 +13,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 class CacheGroupTest {
@@ -86,6 +90,30 @@ class CacheGroupTest {
         readAll(nodes.get(0));
         networks.get(1).close();
         assertThat(readAll(nodes.get(0))).contains(Source.HIT, Source.PEER, Source.MISS);
+    }
+
+    @Test
+    @Timeout(60)
+    void aStoppingNodeRefusesNewCallsWhileItWaitsForOldOnes() throws InterruptedException {
+        CompletableFuture<Boolean> entered = new CompletableFuture<>();
+        CompletableFuture<Boolean> released = new CompletableFuture<>();
+        PeerService service = new PeerService(nodes.getFirst().tier(), id -> {
+            if (entered.complete(true)) released.join();
+            return backend.of(new BlobRef(id, 0));
+        });
+        BlobRequest request =
+                BlobRequest.newBuilder().setBlob(1).setSize(1).setMeasure(true).build();
+        Thread.startVirtualThread(() -> service.answer(request));
+        entered.join();
+
+        Thread closer = Thread.ofPlatform().start(service::close);
+        while (closer.getState() != Thread.State.WAITING) Thread.sleep(5);
+        try {
+            assertThatThrownBy(() -> service.answer(request)).hasMessageContaining("stopping");
+        } finally {
+            released.complete(true);
+        }
+        closer.join();
     }
 
     @Test

@@ -1,5 +1,9 @@
 package io.tarn.objects;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import com.google.protobuf.ByteString;
 import io.tarn.cluster.Member;
 import io.tarn.cluster.StoreException;
@@ -12,7 +16,9 @@ import io.tarn.placement.ClusterAdmin;
 import io.tarn.placement.ClusterReport;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +60,22 @@ public final class ClusterControl {
     /** How many more of these members may fail before there is no majority. */
     public static int spare(List<Member> members) {
         return (int) members.stream().filter(Member::reachable).count() - (members.size() / 2 + 1);
+    }
+
+    /** A server with several disks brings all its members into a cluster, where one host's loss then costs several. */
+    public static List<String> crowding(String manager, List<Member> members) {
+        Map<String, List<String>> hosts =
+                members.stream().collect(groupingBy(Member::address, TreeMap::new, mapping(Member::id, toList())));
+        return hosts.entrySet().stream()
+                .filter(host -> hosts.size() > 1 && host.getValue().size() > 1)
+                .map(host -> "%s holds %d of the %d %s members. Take all but one of %s out with 'tarn cluster remove'."
+                        .formatted(
+                                host.getKey(),
+                                host.getValue().size(),
+                                members.size(),
+                                manager,
+                                String.join(", ", host.getValue())))
+                .toList();
     }
 
     public Changed drain(String target) {

@@ -28,7 +28,7 @@ record Managers(Namespace namespace, Placement placement, Keyring keyring, Write
         // The two start side by side.
         CompletableFuture<Namespace> namespace =
                 CompletableFuture.supplyAsync(() -> openNamespace(names), task -> new Thread(task).start());
-        WriterLease lease = new WriterLease(namespace::join, site.network().self());
+        WriterLease lease = new WriterLease(namespace::join, site.network().self(), WriterLease.RENEWAL);
         Pacer pacer = new Pacer();
         Placement placement = null;
         try {

@@ -7,16 +7,17 @@ import java.util.function.Supplier;
 
 /** This process's right to commit to the containers that it opens. Taking it fences the process that ran before. */
 final class WriterLease implements ContainerLease {
-    private static final Duration RENEWAL = Duration.ofSeconds(15);
-    private static final Duration EXPIRY = RENEWAL.multipliedBy(4);
+    static final Duration RENEWAL = Duration.ofSeconds(15);
 
     private final Supplier<Namespace> namespace;
     private final String writer;
+    private final Duration renewal;
     private long lease;
     private long renewedNanos;
     private int renewalsAsLeader;
 
-    WriterLease(Supplier<Namespace> namespace, String writer) {
+    WriterLease(Supplier<Namespace> namespace, String writer, Duration renewal) {
+        this.renewal = renewal;
         this.namespace = namespace;
         this.writer = writer;
     }
@@ -37,18 +38,21 @@ final class WriterLease implements ContainerLease {
         if (!namespace.get().leases().isHeld(held)) {
             onLoss.run();
             forget();
-        } else if (System.nanoTime() - renewedNanos > RENEWAL.toNanos()) {
+        } else if (System.nanoTime() - renewedNanos > renewal.toNanos()) {
             namespace.get().leases().renew(held);
+            if (System.nanoTime() - renewedNanos > 2 * renewal.toNanos()) {
+                renewalsAsLeader = 0;
+            }
             renewedNanos = System.nanoTime();
             expireOthers();
         }
     }
 
-    /** Nobody could renew while there was no leader, so a new one first gives them time to. */
+    /** Nobody could renew while there was no leader, so a new one, or one that is back, first gives them time to. */
     private void expireOthers() {
         renewalsAsLeader = namespace.get().leads() ? renewalsAsLeader + 1 : 0;
         if (renewalsAsLeader > 1) {
-            namespace.get().leases().expire(EXPIRY);
+            namespace.get().leases().expire(renewal.multipliedBy(4));
         }
     }
 

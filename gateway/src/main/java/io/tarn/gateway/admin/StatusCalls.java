@@ -51,6 +51,7 @@ record StatusCalls(ObjectStore store) {
                 .filter(member -> !member.reachable())
                 .forEach(member -> problems.add(
                         "The %s member %s at %s does not answer.".formatted(manager, member.id(), member.address())));
+        problems.addAll(ClusterControl.crowding(manager, members));
         return members;
     }
 
