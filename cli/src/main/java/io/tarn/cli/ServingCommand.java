@@ -109,15 +109,25 @@ abstract class ServingCommand implements Callable<Integer> {
         InetSocketAddress address = new InetSocketAddress(first.getHostString(), first.getPort());
 
         VectorModule.load(); // MD5 uses it too, whichever kernel is chosen
-        // Until the store is open a signal just ends the process, which may be waiting for others.
+        // Until the store has answered, a signal just ends the process, which may be waiting for others.
         ObjectStore store = ObjectStore.open(config);
+        RootKeys keys = null;
+        Scheme used;
+        try {
+            if (withGateway || cached) {
+                keys = givenKeys.isPresent() ? givenKeys.get() : site.untilAvailable(() -> RootKeys.of(store, site));
+            }
+            used = scheme != null ? scheme : site.untilAvailable(store.cluster()::defaultScheme);
+        } catch (IOException | RuntimeException e) {
+            store.close();
+            throw e;
+        }
         try (Shutdown shutdown = new Shutdown();
                 store) {
-            if (!withGateway && !cached) {
+            if (keys == null) {
                 announce(Banner.withoutEndpoint(site), shutdown);
                 return;
             }
-            RootKeys keys = givenKeys.isPresent() ? givenKeys.get() : RootKeys.of(store, site);
             GatewayConfig gatewayConfig =
                     new GatewayConfig(address, keys.credentials(), tls, domains, GatewayConfig.DEFAULT_STALL_TIMEOUT);
             try (Gateway gateway =
@@ -129,7 +139,6 @@ abstract class ServingCommand implements Callable<Integer> {
                                 gatewayConfig,
                                 store.cache().totals().sizeBytes())
                         : "";
-                Scheme used = scheme != null ? scheme : store.cluster().defaultScheme();
                 announce(Banner.text(endpoint, site, used, gatewayConfig, keys, cacheLine), shutdown);
             }
         }

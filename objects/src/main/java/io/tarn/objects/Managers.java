@@ -32,7 +32,7 @@ record Managers(Namespace namespace, Placement placement, Keyring keyring, Write
         Pacer pacer = new Pacer();
         Placement placement = null;
         try {
-            placement = Placement.open(layout, () -> idOnceReady(namespace.join()), lease, pacer);
+            placement = Placement.open(layout, () -> idOnceReady(namespace.join(), site), lease, pacer);
             return new Managers(namespace.join(), placement, openKeyring(namespace.join(), config), lease, pacer);
         } catch (IOException | RuntimeException e) {
             if (placement != null) {
@@ -58,10 +58,10 @@ record Managers(Namespace namespace, Placement placement, Keyring keyring, Write
         }
     }
 
-    private static UUID idOnceReady(Namespace namespace) {
+    private static UUID idOnceReady(Namespace namespace, Site site) {
         try {
             namespace.awaitReady();
-            return namespace.storeId();
+            return site.untilAvailable(namespace::storeId);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -71,7 +71,7 @@ record Managers(Namespace namespace, Placement placement, Keyring keyring, Write
     private static Keyring openKeyring(Namespace namespace, StoreConfig config) throws IOException {
         for (int waited = 0; ; waited++) {
             try {
-                return Keyring.open(namespace, config.masterKeys());
+                return config.site().untilAvailable(() -> Keyring.open(namespace, config.masterKeys()));
             } catch (IOException e) {
                 if (config.site().isAlone() || waited == KEY_PATIENCE_SECONDS) {
                     throw e;

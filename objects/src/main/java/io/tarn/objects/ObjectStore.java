@@ -58,7 +58,7 @@ public final class ObjectStore implements AutoCloseable {
     public static ObjectStore open(StoreConfig config) throws IOException {
         Managers managers = Managers.open(config);
         try {
-            return new ObjectStore(config, managers);
+            return config.site().untilAvailable(() -> new ObjectStore(config, managers));
         } catch (StoreException e) {
             managers.close();
             throw new IOException(e.getMessage(), e);

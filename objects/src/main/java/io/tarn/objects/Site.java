@@ -1,6 +1,7 @@
 package io.tarn.objects;
 
 import io.tarn.cluster.Group;
+import io.tarn.cluster.Startup;
 import io.tarn.cluster.net.Network;
 import io.tarn.ec.Scheme;
 import io.tarn.placement.PlacementConfig.Disk;
@@ -55,6 +56,11 @@ public record Site(
 
     public boolean isAlone() {
         return peers.isEmpty();
+    }
+
+    /** For a step of starting that needs a manager. */
+    public <T, E extends Exception> T untilAvailable(Startup.Step<T, E> step) throws E {
+        return Startup.untilAvailable(peers, step);
     }
 
     /** A process alone has a member on enough disks to lose as many as its data can. Members that exist stay. */

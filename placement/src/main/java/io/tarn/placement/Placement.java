@@ -1,8 +1,8 @@
 package io.tarn.placement;
 
 import io.tarn.cluster.Pacer;
+import io.tarn.cluster.Startup;
 import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.net.Network;
 import io.tarn.ec.Scheme;
 import java.nio.ByteBuffer;
@@ -14,12 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Stores bytes in erasure-coded containers, and reads them back. It knows nothing of what they mean: the caller keeps
@@ -29,9 +26,6 @@ import org.slf4j.LoggerFactory;
  * themselves: the caller drives {@link #sealIdle}, {@link #maintain} and {@link #audit}.
  */
 public final class Placement implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Placement.class);
-
-    private static final Duration START_RETRY = Duration.ofSeconds(1);
 
     private final PlacementConfig config;
     private final ContainerManager manager;
@@ -111,20 +105,11 @@ public final class Placement implements AutoCloseable {
         }
     }
 
-    /** The hosts of a cluster start in any order, and its manager may lose its leader while they do. */
     private static void untilAvailable(PlacementConfig config, Runnable step) {
-        while (true) {
-            try {
-                step.run();
-                return;
-            } catch (StoreException e) {
-                boolean mayPass = e.reason() == Reason.UNAVAILABLE
-                        && !config.manager().peers().isEmpty();
-                if (!mayPass || Thread.currentThread().isInterrupted()) throw e;
-                LOG.info("Waiting for the container manager: {}", e.getMessage());
-                LockSupport.parkNanos(START_RETRY.toNanos());
-            }
-        }
+        Startup.untilAvailable(config.manager().peers(), () -> {
+            step.run();
+            return true;
+        });
     }
 
     /** The manager is made before any node. A new one would take writes, and the old could never be put back. */
