@@ -10,7 +10,6 @@ import io.tarn.metadata.proto.Placed;
 import io.tarn.placement.Hold;
 import io.tarn.placement.Placement;
 import io.tarn.placement.Upload;
-import io.tarn.placement.Urgency;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -154,9 +153,7 @@ final class Compactor {
     }
 
     private void move(List<Placed> live) {
-        try (Upload upload = placement.upload(
-                Urgency.BACKGROUND,
-                placement.chosenScheme(live.getFirst().getExtent().getContainer()))) {
+        try (Upload upload = placement.uploadOutOf(live.getFirst().getExtent().getContainer())) {
             unit = unit.capacity() == upload.unitBytes() ? unit.clear() : ByteBuffer.allocateDirect(upload.unitBytes());
             for (Placed placed : live) {
                 try {

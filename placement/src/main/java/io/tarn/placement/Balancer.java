@@ -2,6 +2,7 @@ package io.tarn.placement;
 
 import io.tarn.placement.Topology.Entry;
 import io.tarn.placement.stored.Order;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -109,31 +110,44 @@ final class Balancer {
 
     /** Each node's load against its share, with the moves under way counted as done. */
     private final class Scales {
-        private final Map<Integer, Long> moving = new HashMap<>();
-        private final Topology topology;
+        // By node number: the search for one move may weigh every node.
+        private final long[] excess;
+        private final double[] capacity;
+
         private final double fill;
 
         Scales(Topology topology) {
-            this.topology = topology;
-            fill = topology.writable().stream().mapToDouble(Entry::storedBytes).sum()
-                    / topology.writable().stream().mapToDouble(this::capacity).sum();
+            int numbers =
+                    topology.nodes().stream().mapToInt(Entry::number).max().orElse(0) + 1;
+            excess = new long[numbers];
+            capacity = new double[numbers];
+            List<Entry> nodes = topology.writable();
+            for (Entry node : nodes) capacity[node.number()] = node.storedBytes() + topology.weight(node);
+            fill = nodes.stream().mapToDouble(Entry::storedBytes).sum()
+                    / Arrays.stream(capacity).sum();
+            for (Entry node : nodes) excess[node.number()] = node.storedBytes() - (long) (fill * capacity(node));
             crew.jobs().forEach(this::count);
         }
 
         void count(Order order) {
             ContainerState state = new ContainerState(order.getContainer());
+            add(state.layout(), -state.layout().shardBytes(state.length()));
             Layout target = ContainerState.layout(state.id(), order.getTarget());
-            for (int node : state.layout().nodes())
-                moving.merge(node, -state.layout().shardBytes(state.length()), Long::sum);
-            for (int node : target.nodes()) moving.merge(node, target.shardBytes(state.length()), Long::sum);
+            add(target, target.shardBytes(state.length()));
+        }
+
+        private void add(Layout layout, long bytes) {
+            for (int node : layout.nodes()) {
+                if (node < excess.length) excess[node] += bytes;
+            }
         }
 
         private double capacity(Entry node) {
-            return node.storedBytes() + topology.weight(node);
+            return capacity[node.number()];
         }
 
         long excess(Entry node) {
-            return node.storedBytes() + moving.getOrDefault(node.number(), 0L) - (long) (fill * capacity(node));
+            return excess[node.number()];
         }
 
         boolean isOff(Entry node) {

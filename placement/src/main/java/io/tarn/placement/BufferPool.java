@@ -33,6 +33,11 @@ final class BufferPool {
         }
     }
 
+    /** In place of {@link #give}, for a buffer that may still be in use. */
+    void writeOff() {
+        available.release();
+    }
+
     void give(ByteBuffer buffer) {
         free.addFirst(buffer);
         available.release();

@@ -133,15 +133,14 @@ final class ContainerManager implements AutoCloseable {
                 .toList();
     }
 
-    /** Records a node, and returns its number. A draft numbered 0 gets the one that its address and path had, if any. */
-    int register(NodeRecord draft) {
+    /** Records a node, and returns the record. A draft numbered 0 gets the one that its address and path had, if any. */
+    NodeRecord register(NodeRecord draft) {
         if (draft.getNumber() != 0) {
             NodeRecord known = db.read(view -> Tables.node(view, draft.getNumber()));
             if (known.getService() != Service.FORGOTTEN
-                    && known.toBuilder().clearService().build().equals(draft)) return draft.getNumber();
+                    && known.toBuilder().clearService().build().equals(draft)) return known;
         }
-        return submit(Command.newBuilder().setRegister(draft), NodeRecord.parser())
-                .getNumber();
+        return submit(Command.newBuilder().setRegister(draft), NodeRecord.parser());
     }
 
     /** Refreshes {@link #topology}, and returns the open containers that should be sealed. */
@@ -207,13 +206,15 @@ final class ContainerManager implements AutoCloseable {
     }
 
     /**
+     * Returns false if the container is retired already.
+     *
      * @param wanted the scheme to re-encode to, or null to follow the cluster's size
      * @param chosen whether a bucket asked for it
      */
-    void place(Layout layout, @Nullable Scheme wanted, boolean chosen) {
+    boolean place(Layout layout, @Nullable Scheme wanted, boolean chosen) {
         var record = ContainerRecord.newBuilder().setLayout(ContainerState.record(layout));
         if (wanted != null) record.setWanted(ContainerState.record(wanted)).setChosen(chosen);
-        change(about(layout.container()).setPlace(record));
+        return change(about(layout.container()).setPlace(record)).isPresent();
     }
 
     Optional<ContainerState> seal(long container, long length) {

@@ -16,6 +16,7 @@ import io.tarn.placement.stored.LayoutRecord;
 import io.tarn.placement.stored.Nothing;
 import io.tarn.placement.stored.Service;
 import io.tarn.placement.stored.Totals;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -78,12 +79,17 @@ final class ContainerRules implements Rules {
                     // Appending from offset 0 again would overwrite what is there.
                     if (before != null)
                         throw new StoreException(Reason.INTERNAL, "Container id " + id + " was handed out twice");
-                    record.mergeFrom(command.getPlace()).setId(id);
+                    // Its writer's lease ended first, and nobody would seal or retire it again.
+                    boolean ended = Arrays.equals(tx.get(Tables.unplacedKey(id)), Tables.key(Tables.CONTAINERS, id));
+                    if (!ended) record.mergeFrom(command.getPlace()).setId(id);
                 }
                 case SEAL_AT_LENGTH -> {
                     if (!record.hasLength()) record.setLength(command.getSealAtLength());
                 }
-                case RETIRE -> record.setRetired(true);
+                case RETIRE -> {
+                    if (before == null) tx.put(Tables.unplacedKey(id), Tables.key(Tables.CONTAINERS, id));
+                    else record.setRetired(true);
+                }
                 case STAGE -> stage(command.getStage());
                 case FINISH -> finish(command.getFinish());
                 case SUSPECT -> suspect(command.getSuspect());

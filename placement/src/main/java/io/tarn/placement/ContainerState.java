@@ -8,15 +8,18 @@ import io.tarn.placement.stored.SchemeRecord;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the container manager knows about one container. */
-record ContainerState(ContainerRecord stored) {
-    long id() {
-        return stored.getId();
+/**
+ * What the container manager knows about one container.
+ *
+ * @param layout what readers use
+ */
+record ContainerState(ContainerRecord stored, Layout layout) {
+    ContainerState(ContainerRecord stored) {
+        this(stored, layout(stored.getId(), stored.getLayout()));
     }
 
-    /** What readers use. */
-    Layout layout() {
-        return layout(id(), stored.getLayout());
+    long id() {
+        return stored.getId();
     }
 
     @Nullable
@@ -32,14 +35,10 @@ record ContainerState(ContainerRecord stored) {
                         && layout.shard(shard.index()).equals(shard));
     }
 
-    /** The scheme that the bucket asked for, if it did. */
-    @Nullable
-    Scheme chosenScheme() {
-        return stored.getChosen() ? scheme(stored.getWanted()) : null;
-    }
-
     Scheme wantedScheme(Topology topology) {
-        return stored.hasWanted() ? scheme(stored.getWanted()) : topology.defaultScheme();
+        return stored.hasWanted()
+                ? scheme(stored.getWanted())
+                : topology.defaultSchemeKeeping(layout.scheme().parity());
     }
 
     boolean isSealed() {

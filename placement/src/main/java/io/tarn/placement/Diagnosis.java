@@ -22,6 +22,7 @@ import java.util.function.ToIntFunction;
 record Diagnosis(
         int generation,
         boolean sealed,
+        boolean live,
         int spare,
         Failures survives,
         int away,
@@ -58,6 +59,7 @@ record Diagnosis(
         return new Diagnosis(
                 layout.generation(),
                 state.isSealed(),
+                state.isLive(),
                 spare,
                 survival(intact, spare),
                 away,
@@ -77,10 +79,12 @@ record Diagnosis(
 
     /** How many domains can be lost, if they are those with the most shards. */
     private static int survives(List<Entry> intact, int spare, ToIntFunction<Entry> domain) {
+        int[] domains = new int[intact.size()];
         int[] shards = new int[intact.size()];
-        for (Entry node : intact) {
+        for (int shard = 0; shard < domains.length; shard++) {
+            domains[shard] = domain.applyAsInt(intact.get(shard));
             int first = 0;
-            while (domain.applyAsInt(intact.get(first)) != domain.applyAsInt(node)) first++;
+            while (domains[first] != domains[shard]) first++;
             shards[first]++;
         }
         Arrays.sort(shards);

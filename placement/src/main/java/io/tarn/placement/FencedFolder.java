@@ -70,7 +70,7 @@ final class FencedFolder implements Folder {
     @Override
     public void delete(ShardId shard) throws IOException {
         for (FencedWriter writer : writers) {
-            if (writer.shard.equals(shard)) writer.close();
+            if (writer.shard.equals(shard)) writer.release();
         }
         folder.delete(shard);
     }
@@ -81,6 +81,7 @@ final class FencedFolder implements Folder {
         private @Nullable Writer file;
         private long limit = Long.MAX_VALUE;
         private long end;
+        private volatile boolean closed;
 
         FencedWriter(ShardId shard) {
             this.shard = shard;
@@ -108,14 +109,20 @@ final class FencedFolder implements Folder {
         }
 
         private Writer file() throws IOException {
-            if (end > limit)
+            if (closed || end > limit)
                 throw new Refused("%s takes no more writes on node %d".formatted(shard.fileName(), number));
             if (file == null) file = folder.open(shard);
             return file;
         }
 
+        /** Does not wait, as a write may be stuck in a hung disk. */
         @Override
-        public synchronized void close() {
+        public void close() {
+            closed = true;
+            Thread.startVirtualThread(this::release);
+        }
+
+        synchronized void release() {
             limit = CLOSED;
             writers.remove(this);
             if (file != null) LayoutWriter.close(shard, file);
@@ -139,8 +146,8 @@ final class FencedFolder implements Folder {
     }
 
     @Override
-    public void rebuilt() throws IOException {
-        folder.rebuilt();
+    public boolean rebuilt() throws IOException {
+        return folder.rebuilt();
     }
 
     @Override

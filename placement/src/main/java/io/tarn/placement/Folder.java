@@ -17,8 +17,11 @@ interface Folder extends Node, AutoCloseable {
     /** Checks the node's identity. Throws {@link IllegalStateException} if it is valid but not the one expected. */
     Health inspect() throws IOException;
 
-    /** Records that every shard the node should hold has been checked since it was reset. */
-    void rebuilt() throws IOException;
+    /**
+     * Records that every shard the node should hold has been marked as damaged. If it was reset since the last call, that
+     * may have been halfway through the marking, so it records nothing and returns false.
+     */
+    boolean rebuilt() throws IOException;
 
     Space space() throws IOException;
 

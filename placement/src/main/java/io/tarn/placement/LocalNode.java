@@ -54,6 +54,7 @@ final class LocalNode implements Folder {
 
     private volatile @Nullable FileStore disk;
     private volatile boolean writeFailed;
+    private boolean wasReset;
 
     LocalNode(Path folder, NodeIdentity identity) {
         this.folder = folder.toAbsolutePath();
@@ -74,6 +75,7 @@ final class LocalNode implements Folder {
         }
         openFiles.invalidateAll();
         disk = null;
+        wasReset = true;
         DurableFiles.createDirectories(folder);
         // The marker goes first: a sound identity without it says that the shards can be trusted.
         DurableFiles.write(rebuildingFile, new byte[0]);
@@ -101,8 +103,11 @@ final class LocalNode implements Folder {
     }
 
     @Override
-    public synchronized void rebuilt() throws IOException {
-        Files.deleteIfExists(rebuildingFile);
+    public synchronized boolean rebuilt() throws IOException {
+        boolean again = wasReset;
+        wasReset = false;
+        if (!again) Files.deleteIfExists(rebuildingFile);
+        return !again;
     }
 
     @Override

@@ -25,8 +25,6 @@ import org.slf4j.LoggerFactory;
 final class Membership implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
 
-    private static final Duration HUNG_DISK = Duration.ofSeconds(10);
-
     private record Inspection(CompletableFuture<NodeReport> report, long startedAt) {}
 
     private final ContainerManager manager;
@@ -59,7 +57,7 @@ final class Membership implements AutoCloseable {
     /** Beats now, and gives every node that passes inspection another chance at writes. */
     synchronized void beat() {
         nodes.local().forEach(nodes::recovered);
-        beat(HUNG_DISK);
+        beat(DiskThreads.PATIENCE);
     }
 
     private void beatUntilClosed() {
@@ -91,13 +89,14 @@ final class Membership implements AutoCloseable {
 
     private synchronized void beat(Duration patience) {
         if (isClosed()) return;
+        for (int node : nodes.local()) nodes.disk(node).look(System.nanoTime());
         CompletableFuture.allOf(nodes.local().stream().map(this::inspectSoon).toArray(CompletableFuture[]::new))
                 .completeOnTimeout(null, patience.toNanos(), TimeUnit.NANOSECONDS)
                 .join();
         inspections.forEach((node, inspection) -> {
             if (inspection.report.isDone()) reports.put(node, inspection.report.join());
-            else if (System.nanoTime() - inspection.startedAt >= HUNG_DISK.toNanos())
-                reports.put(node, broken(node, new IOException("its disk does not answer")));
+            else if (System.nanoTime() - inspection.startedAt >= DiskThreads.PATIENCE.toNanos())
+                reports.put(node, broken(node, DiskThreads.silence()));
         });
         send();
     }

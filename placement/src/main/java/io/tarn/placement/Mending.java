@@ -13,6 +13,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -112,19 +114,30 @@ final class Mending implements Job {
     /** Reads these shards side by side, and returns those whose node answered with a page that is missing or unsound. */
     private int load(Rows rows, int shards) {
         Map<Integer, Integer> filled = new ConcurrentHashMap<>();
+        AtomicInteger reading = new AtomicInteger();
+        AtomicBoolean over = new AtomicBoolean();
         Nodes.await(CompletableFuture.allOf(Arrays.stream(Shards.in(shards))
                 .mapToObj(shard -> shop.nodes()
                         .onDisk(source.layout.nodes().get(shard), node -> {
                             ByteBuffer pages = rows.pages(shard, 0, rows.count());
+                            reading.incrementAndGet();
                             try {
+                                if (over.get()) return;
                                 node.read(source.layout.shard(shard), rows.position(0), pages);
                                 filled.put(shard, pages.position() / Page.BYTES);
                             } catch (IOException | UncheckedIOException e) {
                                 if (!(e instanceof Node.Unreachable)) filled.put(shard, 0);
+                            } finally {
+                                reading.decrementAndGet();
                             }
                         })
                         .exceptionally(_ -> null))
                 .toArray(CompletableFuture<?>[]::new)));
+        over.set(true);
+        if (reading.get() > 0) {
+            rows.abandon();
+            throw new StoreException(Reason.UNAVAILABLE, "A disk does not answer");
+        }
         int unsound = 0;
         for (int shard : Shards.in(shards)) {
             Integer pages = filled.get(shard);
@@ -156,10 +169,18 @@ final class Mending implements Job {
 
     private void write(int shard, long position, ByteBuffer pages) {
         shop.space().admitTo(target.layout.nodes().get(shard), pages.remaining());
-        attempt(shard, node -> {
-            if (!files.containsKey(shard)) files.put(shard, node.open(target.layout.shard(shard)));
-            Objects.requireNonNull(files.get(shard)).write(position, pages);
-        });
+        if (!files.containsKey(shard) && !Shards.has(refused, shard)) open(shard);
+        attempt(shard, _ -> Objects.requireNonNull(files.get(shard)).write(position, pages));
+    }
+
+    /** Not on the disk's threads, where a wait for the manager would look like a hung disk. */
+    private void open(int shard) {
+        try {
+            files.put(shard, shop.nodes().get(target.layout.nodes().get(shard)).open(target.layout.shard(shard)));
+        } catch (IOException e) {
+            refused |= 1 << shard;
+            refusal = new StoreException(Reason.UNAVAILABLE, "A storage node failed: " + e.getMessage());
+        }
     }
 
     /** One node that cannot be written must not keep the others from being repaired. */

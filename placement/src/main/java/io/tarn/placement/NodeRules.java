@@ -26,7 +26,12 @@ record NodeRules(Transaction tx, Totals.Builder totals) {
                             .formatted(draft.getPath(), number));
         }
         if (isNew) changeUsage(number, usage -> usage.setScrubBeganMillis(tx.timeMillis()));
-        return put(draft.toBuilder().setNumber(number).setService(isNew ? Service.IN_SERVICE : known.getService()));
+        // An empty folder may be only what an unmounted disk has left behind.
+        String mount = isNew || draft.getNumber() != 0 ? draft.getMount() : known.getMount();
+        return put(draft.toBuilder()
+                .setNumber(number)
+                .setMount(mount)
+                .setService(isNew ? Service.IN_SERVICE : known.getService()));
     }
 
     /** An empty folder in a known node's place is that node, wiped. */

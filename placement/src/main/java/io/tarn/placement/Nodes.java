@@ -3,11 +3,12 @@ package io.tarn.placement;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.net.Network;
+import io.tarn.placement.stored.NodeRecord;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,10 +17,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.function.IntFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -30,14 +29,18 @@ import org.slf4j.LoggerFactory;
 final class Nodes implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Nodes.class);
 
-    /** Enough for a few whole rows of shards at once, so that their syncs share the file system's journal commit. */
-    static final int DISK_THREADS = 16;
-
     private static final long AVOID_NANOS = Duration.ofSeconds(10).toNanos();
 
     interface DiskCall {
         void run(Node node) throws IOException;
     }
+
+    interface DiskQuery<T> {
+        T run() throws IOException;
+    }
+
+    /** A node that this process serves. */
+    record Local(NodeRecord record, Folder folder) {}
 
     /** What a read from a node is likely to cost, cheapest first. */
     enum Reach {
@@ -50,23 +53,26 @@ final class Nodes implements AutoCloseable {
     private final UUID store;
     private final String self;
     private final Supplier<Topology> topology;
-    private final Map<Integer, Folder> folders;
+    private final Map<Integer, Local> folders;
     private final Peers peers;
     private final Map<Integer, Long> failedAt = new ConcurrentHashMap<>();
 
     /** Nodes whose folder is somebody else's, with the reason. Its files may have the same names as ours. */
     private final Map<Integer, String> foreign = new ConcurrentHashMap<>();
 
-    private final ExecutorService diskThreads = Executors.newFixedThreadPool(
-            DISK_THREADS, Thread.ofPlatform().name("tarn-disk-", 1).daemon().factory());
+    /** By node. Those on one disk share theirs. */
+    private final Map<Integer, DiskThreads> disks = new HashMap<>();
 
     /** @param folders those that this process serves */
-    Nodes(UUID store, Map<Integer, Folder> folders, Network network, Supplier<Topology> topology) {
+    Nodes(UUID store, Map<Integer, Local> folders, Network network, Supplier<Topology> topology) {
         this.store = store;
         this.self = network.self();
         this.topology = topology;
         this.folders = Map.copyOf(folders);
         this.peers = new Peers(network);
+        Map<String, DiskThreads> byName = new HashMap<>();
+        folders.forEach((node, local) ->
+                disks.put(node, byName.computeIfAbsent(local.record.getDisk(), _ -> new DiskThreads())));
     }
 
     Topology topology() {
@@ -84,11 +90,55 @@ final class Nodes implements AutoCloseable {
     }
 
     Folder folder(int node) throws IOException {
-        Folder folder = folders.get(node);
-        if (folder == null) throw new Node.Unreachable("node " + node + " is not among the data folders");
+        Local local = folders.get(node);
+        if (local == null) throw new Node.Unreachable("node " + node + " is not among the data folders");
         String stranger = foreign.get(node);
         if (stranger != null) throw new Node.Unreachable(stranger);
-        return folder;
+        if (isHung(node)) throw DiskThreads.silence();
+        return local.folder;
+    }
+
+    private boolean isHung(int node) {
+        DiskThreads disk = disks.get(node);
+        return disk != null && disk.isHung();
+    }
+
+    /** Of a local node. */
+    DiskThreads disk(int node) {
+        return Objects.requireNonNull(disks.get(node));
+    }
+
+    /** As {@link Node#read}, on this thread. If a local disk hangs so does this call, but later ones do not. */
+    void read(int node, ShardId shard, long position, ByteBuffer into) throws IOException {
+        DiskThreads disk = disks.get(node);
+        try (var _ = disk == null ? null : disk.watch()) {
+            get(node).read(shard, position, into);
+        }
+    }
+
+    /** Waits for a call to a node, but not for ever if its disk hangs. A failure is not held against the node. */
+    <T> T ask(int node, DiskQuery<T> query) throws IOException {
+        DiskThreads disk = disks.get(node);
+        if (disk == null) return query.run();
+        try {
+            return RemoteNode.await(disk.start(threads -> CompletableFuture.supplyAsync(
+                    () -> {
+                        try {
+                            return query.run();
+                        } catch (IOException e) {
+                            throw new UncheckedIOException(e);
+                        }
+                    },
+                    threads)));
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        } catch (RejectedExecutionException _) {
+            throw stopping();
+        }
+    }
+
+    private static Node.Unreachable stopping() {
+        return new Node.Unreachable("the store is shutting down");
     }
 
     private Peers.@Nullable Peer peerOf(int node) {
@@ -107,10 +157,11 @@ final class Nodes implements AutoCloseable {
 
     /** As {@link Folder#inspect}. A folder that is not this node's stays out of reach until an inspection passes. */
     Folder.Health inspect(int node) throws IOException {
-        Folder folder = folders.get(node);
-        if (folder == null) throw new IllegalArgumentException("node " + node + " is not served here");
-        try {
-            Folder.Health health = folder.inspect();
+        Local local = folders.get(node);
+        if (local == null) throw new IllegalArgumentException("node " + node + " is not served here");
+        try (var _ = disk(node).watch()) {
+            Mounts.require(local.record.getMount());
+            Folder.Health health = local.folder.inspect();
             if (foreign.remove(node) != null || health == Folder.Health.RESET) recovered(node);
             return health;
         } catch (IllegalStateException e) {
@@ -122,8 +173,7 @@ final class Nodes implements AutoCloseable {
 
     /** Runs a call on a thread that nothing interrupts. If it fails the node is avoided for a while. */
     CompletableFuture<Void> onDisk(int node, DiskCall call) {
-        Executor threads = folders.containsKey(node) ? diskThreads : Thread::startVirtualThread;
-        return watch(node, () -> CompletableFuture.runAsync(() -> run(node, call), threads));
+        return start(node, threads -> CompletableFuture.runAsync(() -> run(node, call), threads));
     }
 
     private void run(int node, DiskCall call) {
@@ -138,28 +188,23 @@ final class Nodes implements AutoCloseable {
     CompletableFuture<Void> write(int node, Node.Writer file, long position, ByteBuffer pages, boolean sync) {
         String stranger = foreign.get(node);
         if (stranger != null) return failure(new Node.Unreachable(stranger));
-        return watch(node, () -> file.start(position, pages, sync, diskThreads));
+        return start(node, threads -> file.start(position, pages, sync, threads));
     }
 
-    private CompletableFuture<Void> watch(int node, Supplier<CompletableFuture<Void>> call) {
+    private CompletableFuture<Void> start(int node, Function<Executor, CompletableFuture<Void>> call) {
+        DiskThreads disk = disks.get(node);
         try {
-            return call.get().whenComplete((_, failure) -> {
+            CompletableFuture<Void> result = disk == null ? call.apply(Thread::startVirtualThread) : disk.start(call);
+            return result.whenComplete((_, failure) -> {
                 if (failure != null && failure.getCause() instanceof UncheckedIOException e) failed(node, causeOf(e));
             });
         } catch (RejectedExecutionException _) {
-            return failure(new Node.Unreachable("the store is shutting down"));
+            return failure(stopping());
         }
     }
 
     static CompletableFuture<Void> failure(IOException cause) {
         return CompletableFuture.failedFuture(new UncheckedIOException(cause));
-    }
-
-    /** Runs one call for each shard at once. The result waits for all of them, even if some fail. */
-    CompletableFuture<Void> onEachShard(Layout layout, IntFunction<DiskCall> call) {
-        CompletableFuture<?>[] calls = new CompletableFuture<?>[layout.shards()];
-        Arrays.setAll(calls, shard -> onDisk(layout.nodes().get(shard), call.apply(shard)));
-        return CompletableFuture.allOf(calls);
     }
 
     /** Waits for disk calls, and reports their failure as the store being unavailable. */
@@ -193,6 +238,7 @@ final class Nodes implements AutoCloseable {
     boolean isUsable(int node) {
         Peers.Peer peer = peerOf(node);
         if (peer == null ? !folders.containsKey(node) || foreign.containsKey(node) : peer.isDown()) return false;
+        if (isHung(node)) return false;
         Long failure = failedAt.get(node);
         return failure == null
                 || System.nanoTime() - failure > AVOID_NANOS
@@ -207,7 +253,7 @@ final class Nodes implements AutoCloseable {
     Reach reach(int node) {
         Topology.Entry entry = topology().node(node);
         if (entry == null || !entry.isUp()) return Reach.DOWN;
-        if (folders.containsKey(node)) return Reach.LOCAL;
+        if (folders.containsKey(node)) return isHung(node) ? Reach.DOWN : Reach.LOCAL;
         Peers.Peer peer = peerOf(node);
         if (peer == null || peer.isDown()) return Reach.DOWN;
         return peer.isSlow() ? Reach.SLOW : Reach.PROMPT;
@@ -221,7 +267,7 @@ final class Nodes implements AutoCloseable {
     @Override
     public void close() {
         peers.close();
-        diskThreads.close();
-        folders.values().forEach(Folder::close);
+        disks.values().stream().distinct().forEach(DiskThreads::close);
+        folders.values().forEach(local -> local.folder.close());
     }
 }

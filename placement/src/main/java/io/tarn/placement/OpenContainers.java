@@ -12,7 +12,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,7 +69,7 @@ final class OpenContainers implements AutoCloseable {
     private final Nodes nodes;
     private final Codec codec;
     private final SpaceReserve space;
-    private final LongConsumer retire;
+
     private final Object sealing = new Object();
 
     private final Map<Long, Container> open = new HashMap<>();
@@ -90,15 +89,13 @@ final class OpenContainers implements AutoCloseable {
             ContainerManager manager,
             Nodes nodes,
             Codec codec,
-            SpaceReserve space,
-            LongConsumer retire) {
+            SpaceReserve space) {
         this.config = config;
         this.lease = lease;
         this.manager = manager;
         this.nodes = nodes;
         this.codec = codec;
         this.space = space;
-        this.retire = retire;
     }
 
     /** How often a write may move to another container. Each failure rules out a node or more. */
@@ -151,8 +148,7 @@ final class OpenContainers implements AutoCloseable {
             boolean placed = false;
             try {
                 // The record comes before the files, so that no crash leaves files that nothing names.
-                manager.place(layout, goal.chosen() ? goal.scheme() : config.scheme(), goal.chosen());
-                placed = true;
+                placed = manager.place(layout, goal.chosen() ? goal.scheme() : config.scheme(), goal.chosen());
             } finally {
                 placed = adopt(container, placed, epoch);
             }
@@ -173,18 +169,13 @@ final class OpenContainers implements AutoCloseable {
     }
 
     /** Takes charge of a new container, usable or not, so that it is sealed or retired in the end. */
-    private boolean adopt(Container container, boolean placed, long epoch) {
-        synchronized (this) {
-            if (!endedEarly.contains(container.id())) {
-                open.put(container.id(), container);
-                // If the lease changed meanwhile, the id may be from either one: seal it empty, which suits both.
-                if (placed && epoch == leaseEpoch) return true;
-                container.stopped = true;
-                container.pins = 0;
-                return false;
-            }
-        }
-        retire.accept(container.id());
+    private synchronized boolean adopt(Container container, boolean placed, long epoch) {
+        if (endedEarly.contains(container.id())) return false;
+        open.put(container.id(), container);
+        // If the lease changed meanwhile, the id may be from either one: seal it empty, which suits both.
+        if (placed && epoch == leaseEpoch) return true;
+        container.stopped = true;
+        container.pins = 0;
         return false;
     }
 

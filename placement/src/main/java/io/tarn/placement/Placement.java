@@ -42,7 +42,7 @@ public final class Placement implements AutoCloseable {
             PlacementConfig config,
             ContainerManager manager,
             UUID store,
-            Map<Integer, Folder> folders,
+            Map<Integer, Nodes.Local> folders,
             ContainerLease lease,
             Pacer pacer) {
         this.config = config;
@@ -51,7 +51,7 @@ public final class Placement implements AutoCloseable {
         Codec codec = new Codec(store, config.kernel());
         nodes = new Nodes(store, folders, network, manager::topology);
         SpaceReserve space = new SpaceReserve(nodes, config, pacer::setUrgent);
-        open = new OpenContainers(config, lease, manager, nodes, codec, space, this::retired);
+        open = new OpenContainers(config, lease, manager, nodes, codec, space);
         membership = new Membership(
                 manager, nodes, holds, open::stop, config.healing().heartbeat());
         reader = new ContainerReader(manager, nodes, codec, membership::send);
@@ -87,12 +87,14 @@ public final class Placement implements AutoCloseable {
         try {
             manager.awaitReady();
             UUID store = storeId.get();
-            Map<Integer, Folder> folders = new HashMap<>();
+            Map<Integer, Nodes.Local> folders = new HashMap<>();
             untilAvailable(
                     config,
-                    () -> Registration.register(config, store, manager).forEach((number, path) -> {
-                        Folder folder = newFolder.apply(path, new NodeIdentity(store, number));
-                        folders.put(number, new FencedFolder(folder, number, manager));
+                    () -> Registration.register(config, store, manager).forEach((path, node) -> {
+                        Folder folder = newFolder.apply(path, new NodeIdentity(store, node.getNumber()));
+                        folders.put(
+                                node.getNumber(),
+                                new Nodes.Local(node, new FencedFolder(folder, node.getNumber(), manager)));
                     }));
             placement = new Placement(config, manager, store, folders, lease, pacer);
             untilAvailable(config, placement.membership::start);
@@ -141,14 +143,17 @@ public final class Placement implements AutoCloseable {
         return chosen == null ? new Goal(config.schemeIn(nodes.topology()), false) : new Goal(chosen, true);
     }
 
-    /** {@link Upload#unitBytes} for the store's scheme, which changes as a cluster grows. */
-    public int uploadUnitBytes() {
-        return goal(null).unitBytes();
+    /** Starts an upload for bytes that are moved out of this container. They keep a bucket's scheme, and their parity. */
+    public Upload uploadOutOf(long container) {
+        Goal goal = manager.find(container).map(this::successor).orElseGet(() -> goal(null));
+        return new StripedUpload(writePath, goal, Urgency.BACKGROUND);
     }
 
-    /** The scheme that was given to the uploads in this container, if any. */
-    public @Nullable Scheme chosenScheme(long container) {
-        return manager.find(container).map(ContainerState::chosenScheme).orElse(null);
+    private Goal successor(ContainerState state) {
+        Goal usual = goal(null);
+        Scheme wanted = state.wantedScheme(nodes.topology());
+        if (!state.stored().getChosen() && wanted.parity() <= usual.scheme().parity()) return usual;
+        return new Goal(wanted, state.stored().hasWanted() || config.scheme() != null);
     }
 
     Nodes nodes() {
@@ -175,7 +180,7 @@ public final class Placement implements AutoCloseable {
         maintenance.sealed(container, length);
     }
 
-    /** Deletes the container once its grace period and holds are over. Idempotent, and ignores unknown containers. */
+    /** Deletes the container once its grace period and holds are over. Idempotent. It may be yet to be placed. */
     public void retired(long container) {
         maintenance.retired(container);
     }

@@ -52,28 +52,6 @@ public record PlacementConfig(
         if (grace.isNegative()) throw new IllegalArgumentException("negative grace period: " + grace);
     }
 
-    /** A store in one process, on one disk. */
-    public PlacementConfig(
-            Path managerDir,
-            List<Path> nodeDirs,
-            Scheme scheme,
-            KernelKind kernel,
-            long containerBytes,
-            Duration idleSeal,
-            Duration grace) {
-        this(
-                Group.alone("containers", managerDir),
-                List.of(new Disk(nodeDirs.getFirst().resolveSibling(""), nodeDirs)),
-                "",
-                "",
-                scheme,
-                kernel,
-                containerBytes,
-                idleSeal,
-                grace,
-                HealingConfig.DEFAULT);
-    }
-
     /** The free space below which uploads are refused, on a disk of this size. */
     public long reserveBytes(long diskBytes) {
         return SpaceReserve.bytesOn(diskBytes, scheme == null ? ONE_DISK_PARITY : scheme.parity(), containerBytes);

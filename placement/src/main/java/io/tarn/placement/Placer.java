@@ -75,7 +75,14 @@ final class Placer {
 
     /** Whether one more shard on this node would be too many for its unit or its rack. */
     boolean isCrowded(Entry node, int rackLimit) {
-        return sharing(node, topology::unit) >= unitLimit || sharing(node, Entry::rack) >= rackLimit;
+        int unit = topology.unit(node);
+        int inUnit = 0;
+        int inRack = 0;
+        for (Entry other : taken) {
+            if (topology.unit(other) == unit) inUnit++;
+            if (other.rack() == node.rack()) inRack++;
+        }
+        return inUnit >= unitLimit || inRack >= rackLimit;
     }
 
     /** What a rack may hold for good: no more than parity, unless there are too few racks for that. */

@@ -9,9 +9,11 @@ import io.tarn.placement.stored.Overview;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.LongPredicate;
 import java.util.random.RandomGenerator;
 import org.slf4j.Logger;
@@ -120,11 +122,13 @@ final class Planner {
         Survey.Batch batch = manager.db().read(survey::next);
         batch.states().forEach(this::examine);
         batch.gone().forEach(this::forget);
-        List<Long> worked = over.stream()
-                .filter(sent -> sent.order().hasContainer())
-                .map(sent -> sent.order().getContainer().getId())
-                .toList();
-        find(worked).forEach(this::examine);
+        Set<Long> worked = new HashSet<>();
+        for (Crew.Sent sent : over) {
+            if (sent.order().hasContainer())
+                worked.add(sent.order().getContainer().getId());
+        }
+        if (!worked.isEmpty()) batch.states().forEach(state -> worked.remove(state.id()));
+        find(List.copyOf(worked)).forEach(this::examine);
     }
 
     private void ended(Crew.Sent sent) {
@@ -225,6 +229,7 @@ final class Planner {
         Overview.Builder counts = Overview.newBuilder();
         Failures survives = healthySurvive;
         for (Diagnosis found : agenda.diagnoses()) {
+            if (!found.live()) continue;
             survives = least(survives, found.survives());
             if (found.spare() < 0) counts.setUnreadable(counts.getUnreadable() + 1);
             if (found.isDegraded()) counts.setDegraded(counts.getDegraded() + 1);

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -28,20 +29,21 @@ final class Registration {
 
     private Registration() {}
 
-    /** Returns the folders by number. Throws {@link IllegalStateException} for one that must not be used. */
-    static Map<Integer, Path> register(PlacementConfig config, UUID store, ContainerManager manager) {
-        Map<Integer, Path> folders = new TreeMap<>();
+    /** Returns each folder's record. Throws {@link IllegalStateException} for one that must not be used. */
+    static Map<Path, NodeRecord> register(PlacementConfig config, UUID store, ContainerManager manager) {
+        Map<Path, NodeRecord> folders = new LinkedHashMap<>();
         for (Found found : identify(config, store)) {
             NodeRecord draft = NodeRecord.newBuilder()
                     .setNumber(found.number)
                     .setAddress(config.manager().network().self())
                     .setRack(config.rack())
+                    .setMount(Mounts.of(found.folder))
                     .setDeviceClass(config.deviceClass())
                     .setDisk(found.disk.dir().toAbsolutePath().normalize().toString())
                     .setPath(found.folder.toAbsolutePath().normalize().toString())
                     .build();
             try {
-                folders.put(manager.register(draft), found.folder);
+                folders.put(found.folder, manager.register(draft));
             } catch (StoreException e) {
                 if (e.reason() != Reason.CONFLICT) throw e;
                 String refusal = found.folder + " cannot be used: " + e.getMessage();

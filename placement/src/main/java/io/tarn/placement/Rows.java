@@ -1,7 +1,5 @@
 package io.tarn.placement;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -19,6 +17,8 @@ final class Rows implements AutoCloseable {
 
     /** For each row, a mask of the shards whose page has been checked or rebuilt. */
     private final int[] sound;
+
+    private boolean abandoned;
 
     Rows(Codec.Coded coded, long firstRow, int count, BufferPool pool) {
         this.coded = coded;
@@ -75,17 +75,6 @@ final class Rows implements AutoCloseable {
         return payload;
     }
 
-    /** Reads and checks one shard's pages. Returns whether all are sound. A failed node gives none. */
-    boolean load(Nodes nodes, int shard) {
-        ByteBuffer pages = pages(shard, 0, count);
-        try {
-            nodes.get(layout.nodes().get(shard)).read(layout.shard(shard), position(0), pages);
-        } catch (IOException | UncheckedIOException _) {
-            return false;
-        }
-        return check(shard, pages.position() / Page.BYTES);
-    }
-
     /** Checks a shard whose first pages have been filled in. Returns whether all its pages are there and sound. */
     boolean check(int shard, int filledPages) {
         ByteBuffer pages = pages(shard, 0, count);
@@ -140,9 +129,15 @@ final class Rows implements AutoCloseable {
         return segments;
     }
 
+    /** A hung disk may yet read into the buffer, so it is never lent again. */
+    void abandon() {
+        abandoned = true;
+    }
+
     @Override
     public void close() {
-        pool.give(buffer);
+        if (abandoned) pool.writeOff();
+        else pool.give(buffer);
     }
 
     /** Several buffers read as one stream that ends in zeros. */

@@ -57,11 +57,12 @@ final class Scrubber {
     /** Returns false if the folder does not work, which heartbeats report. */
     boolean inspect() {
         try {
-            if (shop.nodes().inspect(node) != Folder.Health.SOUND) {
-                long shards = suspectAll();
+            if (shop.nodes().ask(node, () -> shop.nodes().inspect(node)) != Folder.Health.SOUND) {
+                long shards;
+                do shards = suspectAll();
+                while (!shop.nodes().ask(node, () -> shop.nodes().folder(node).rebuilt()));
                 if (shards > 0)
                     LOG.warn("Node {} was lost or damaged, and its {} shards will be rebuilt", node, shards);
-                shop.nodes().folder(node).rebuilt();
             }
             return true;
         } catch (IOException | IllegalStateException _) {
@@ -114,9 +115,12 @@ final class Scrubber {
         ShardId shard = shardOf(state);
         Folder folder = shop.nodes().folder(node);
         long expected = state.layout().shardBytes(state.length());
-        long length = folder.length(shard);
-        // The node was away when the container was sealed.
-        if (length > expected) folder.truncate(shard, expected);
+        long length = shop.nodes().ask(node, () -> {
+            long found = folder.length(shard);
+            // The node was away when the container was sealed.
+            if (found > expected) folder.truncate(shard, expected);
+            return found;
+        });
         boolean known = Shards.has(state.damage().getShards(), shard.index());
         if (!known && Math.max(length, 0) >= expected) return false;
         lengths.put(shard, length);

@@ -30,19 +30,26 @@ final class ShardCheck implements Job {
         int count = (int) Math.min(rows - nextRow, SLICE_BYTES / Page.BYTES);
         if (count == 0) return false;
         ByteBuffer pages = shop.buffers().take(SLICE_BYTES);
+        boolean mayBeInUse = false;
         try {
-            shop.nodes()
-                    .get(coded.layout.nodes().get(shard))
-                    .read(shard(), nextRow * Page.BYTES, pages.limit(count * Page.BYTES));
+            int node = coded.layout.nodes().get(shard);
+            long position = nextRow * Page.BYTES;
+            pages.limit(count * Page.BYTES);
+            shop.nodes().ask(node, () -> {
+                shop.nodes().get(node).read(shard(), position, pages);
+                return pages;
+            });
             sound = !pages.hasRemaining();
             for (int row = 0; sound && row < count; row++)
                 sound = Page.isSound(pages, row * Page.BYTES, coded.salts[shard], nextRow + row);
         } catch (Node.Unreachable e) {
+            mayBeInUse = true;
             throw new StoreException(Reason.UNAVAILABLE, String.valueOf(e.getMessage()));
         } catch (IOException | UncheckedIOException _) {
             sound = false;
         } finally {
-            shop.buffers().give(pages);
+            if (mayBeInUse) shop.buffers().writeOff();
+            else shop.buffers().give(pages);
         }
         nextRow += count;
         return sound && nextRow < rows;

@@ -70,7 +70,7 @@ final class StorageService {
     private final SpaceReserve space;
     private final Semaphore memory = new Semaphore(BYTES_IN_FLIGHT);
     private final BufferPool readBuffers = new BufferPool(64);
-    private final BufferPool writeBuffers = new BufferPool(Nodes.DISK_THREADS);
+    private final BufferPool writeBuffers = new BufferPool(DiskThreads.THREADS);
     private final Cache<Long, Session> sessions = Caffeine.newBuilder()
             .maximumSize(SESSIONS)
             .expireAfterAccess(SESSION_LIFE)
@@ -104,14 +104,14 @@ final class StorageService {
     }
 
     private Bytes read(Read read) {
-        return serve(read.getTarget(), read.getPosition(), read.getLength(), (folder, shard) -> {
+        return serve(read.getTarget(), read.getPosition(), read.getLength(), (_, shard) -> {
             byte[] bytes = new byte[read.getLength()];
             int filled = 0;
             ByteBuffer buffer = readBuffers.take(READ_STEP_BYTES);
             try {
                 do {
                     buffer.clear().limit(Math.min(READ_STEP_BYTES, bytes.length - filled));
-                    folder.read(shard, read.getPosition() + filled, buffer);
+                    nodes.read(read.getTarget().getNode(), shard, read.getPosition() + filled, buffer);
                     buffer.get(0, bytes, filled, buffer.position());
                     filled += buffer.position();
                 } while (filled < bytes.length && !buffer.hasRemaining());

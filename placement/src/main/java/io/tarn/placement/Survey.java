@@ -5,6 +5,7 @@ import io.tarn.placement.Topology.Entry;
 import io.tarn.placement.stored.Liveness;
 import io.tarn.placement.stored.Service;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,14 +23,21 @@ final class Survey {
 
     private static final int ALL = 0;
 
+    /** Those on any of {@link #many}, found in one pass over all. */
+    private static final int MANY = -1;
+
+    /** Looking a container up by its node costs about as much as passing over ones with this many shards in all. */
+    private static final int SHARDS_A_LOOKUP = 64;
+
     /** @param gone containers that no longer exist */
     record Batch(List<ContainerState> states, List<Long> gone) {}
 
     private record Standing(Liveness liveness, Service service) {}
 
-    /** By node, or {@link #ALL}: the next container to look at. */
+    /** By node, {@link #ALL} or {@link #MANY}: the next container to look at. */
     private final SequencedMap<Integer, Long> scans = new LinkedHashMap<>();
 
+    private final BitSet many = new BitSet();
     private Map<Integer, Standing> standings = Map.of();
     private List<Object> shape = List.of();
     private long seenChange = -1;
@@ -48,20 +56,45 @@ final class Survey {
     boolean compare(Topology topology) {
         Map<Integer, Standing> now = new HashMap<>();
         List<Object> newShape = new ArrayList<>(List.of(topology.writableRacks()));
+        List<Entry> changedNodes = new ArrayList<>();
         for (Entry node : topology.nodes()) {
             Standing standing =
                     new Standing(node.status().getLiveness(), node.record().getService());
             now.put(node.number(), standing);
             if (node.isMember())
                 newShape.add(node.record().toBuilder().clearService().build());
-            if (!standing.equals(standings.getOrDefault(node.number(), standing))) scans.putFirst(node.number(), 0L);
+            if (!standing.equals(standings.getOrDefault(node.number(), standing))) changedNodes.add(node);
         }
+        if (!changedNodes.isEmpty()) scan(changedNodes, topology);
         boolean reshaped = !newShape.equals(shape);
         boolean changed = reshaped || !now.equals(standings);
         if (reshaped) scanAll();
         standings = now;
         shape = newShape;
         return changed;
+    }
+
+    private void scan(List<Entry> nodes, Topology topology) {
+        if (shardsOn(nodes) * SHARDS_A_LOOKUP < shardsOn(topology.nodes())) {
+            nodes.forEach(node -> scans.putFirst(node.number(), 0L));
+            return;
+        }
+        if (!scans.containsKey(MANY)) many.clear();
+        nodes.forEach(node -> many.set(node.number()));
+        scans.putFirst(MANY, 0L);
+    }
+
+    private static long shardsOn(List<Entry> nodes) {
+        return nodes.stream()
+                .mapToLong(node -> node.status().getUsage().getShards())
+                .sum();
+    }
+
+    private boolean isOnMany(ContainerState state) {
+        for (int node : state.layout().nodes()) {
+            if (many.get(node)) return true;
+        }
+        return false;
     }
 
     Batch next(View view) {
@@ -79,10 +112,11 @@ final class Survey {
         seenChange = upTo;
         for (int room = CONTAINERS_A_STEP; room > 0 && !scans.isEmpty(); ) {
             Map.Entry<Integer, Long> scan = scans.firstEntry();
-            List<ContainerState> states = Tables.containers(view, scan.getKey(), scan.getValue(), room);
+            int node = scan.getKey();
+            List<ContainerState> states = Tables.containers(view, node == MANY ? ALL : node, scan.getValue(), room);
             if (states.size() < room) scans.remove(scan.getKey());
             else scans.put(scan.getKey(), states.getLast().id() + 1);
-            batch.states.addAll(states);
+            states.stream().filter(state -> node != MANY || isOnMany(state)).forEach(batch.states::add);
             room -= states.size();
         }
         return batch;

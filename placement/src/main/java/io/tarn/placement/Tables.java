@@ -26,11 +26,15 @@ import java.util.function.Function;
  * usage      node                    -> NodeUsage
  * garbage    node | change | file    -> Garbage
  * journal    change mod JOURNAL_ROWS -> container: how the planner learns of changes without a scan
+ * unplaced   id mod UNPLACED_ROWS    -> container: retired before its writer had placed it
  * </pre>
  */
 final class Tables {
     /** A planner that falls further behind goes through all containers instead. */
     static final int JOURNAL_ROWS = 1 << 16;
+
+    /** A row lasts until another unknown container is retired into it, which takes a crash or a lost lease each. */
+    private static final int UNPLACED_ROWS = 1 << 16;
 
     static final int CONTAINERS = 1;
     static final int PLACED = 2;
@@ -39,6 +43,7 @@ final class Tables {
     static final int USAGE = 5;
     static final int GARBAGE = 6;
     static final int JOURNAL = 7;
+    private static final int UNPLACED = 8;
     private static final int VERSION = 1;
 
     private Tables() {}
@@ -52,6 +57,10 @@ final class Tables {
     static byte[] key(Garbage file) {
         return key(
                 GARBAGE, file.getNode(), file.getChange(), file.getContainer(), file.getGeneration(), file.getIndex());
+    }
+
+    static byte[] unplacedKey(long container) {
+        return key(UNPLACED, container % UNPLACED_ROWS);
     }
 
     static Totals totals(View view) {

@@ -27,14 +27,12 @@ import org.jspecify.annotations.Nullable;
 final class Topology {
     static final Topology EMPTY = new Topology(TopologyRecord.getDefaultInstance());
 
+    private static final Scheme WIDEST = new Scheme(6, 3);
+
     /** A node. Those in one rack, host or disk have the same number there. */
-    record Entry(NodeStatus status, int rack, int host, int disk) {
+    record Entry(NodeStatus status, int number, int rack, int host, int disk) {
         NodeRecord record() {
             return status.getRecord();
-        }
-
-        int number() {
-            return record().getNumber();
         }
 
         String address() {
@@ -96,6 +94,7 @@ final class Topology {
                     NodeRecord node = status.getRecord();
                     return new Entry(
                             status,
+                            node.getNumber(),
                             id.applyAsInt(List.of("rack", node.getRack())),
                             id.applyAsInt(List.of("host", node.getAddress())),
                             id.applyAsInt(List.of("disk", node.getAddress(), node.getDisk())));
@@ -190,9 +189,16 @@ final class Topology {
     }
 
     Scheme defaultScheme() {
-        if (units >= 9 && !isOneDisk()) return new Scheme(6, 3);
+        if (units >= 9 && !isOneDisk()) return WIDEST;
         if (units >= 4) return new Scheme(Math.min(units - 2, 4), 2);
         return new Scheme(units == 3 ? 2 : 1, 1);
+    }
+
+    /** The default scheme, but with no less parity than this as far as there are units for it. */
+    Scheme defaultSchemeKeeping(int parity) {
+        Scheme usual = defaultScheme();
+        int kept = Math.min(parity, units - 1);
+        return kept <= usual.parity() ? usual : new Scheme(Math.min(WIDEST.data(), units - kept), kept);
     }
 
     /** The node's share of its disk's free space. */

@@ -289,7 +289,7 @@ final class WindowRead {
                 bytes.substring(from, Math.min(bytes.size(), from + pages.remaining()))
                         .copyTo(pages);
             } else {
-                nodes.get(layout.nodes().get(shard)).read(layout.shard(shard), row * Page.BYTES, pages);
+                nodes.read(layout.nodes().get(shard), layout.shard(shard), row * Page.BYTES, pages);
             }
             return true;
         } catch (IOException | UncheckedIOException e) {

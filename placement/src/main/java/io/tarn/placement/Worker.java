@@ -149,14 +149,15 @@ final class Worker implements AutoCloseable {
                 } catch (IllegalStateException e) {
                     throw new IOException("another node's folder is in its place, perhaps with the same names", e);
                 }
-                for (Garbage file : files) {
-                    shop.reader().forget(file.getContainer());
-                    shop.nodes()
-                            .folder(number)
-                            .delete(new ShardId(file.getContainer(), file.getGeneration(), file.getIndex()));
-                    deleted.add(Command.newBuilder().setDeleted(file));
-                }
             }));
+            // A call each, so that a slow disk is not taken for a hung one.
+            for (Garbage file : files) {
+                ShardId shard = new ShardId(file.getContainer(), file.getGeneration(), file.getIndex());
+                shop.reader().forget(file.getContainer());
+                Nodes.await(shop.nodes()
+                        .onDisk(number, _ -> shop.nodes().folder(number).delete(shard)));
+                deleted.add(Command.newBuilder().setDeleted(file));
+            }
         } finally {
             manager.submit(deleted);
         }

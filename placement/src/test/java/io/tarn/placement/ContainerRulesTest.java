@@ -91,6 +91,18 @@ class ContainerRulesTest {
     }
 
     @Test
+    void aContainerThatWasRetiredFirstIsNotPlaced() {
+        manager.seal(2, 0);
+        manager.retire(2);
+
+        assertThat(manager.place(new Layout(2, 0, new Scheme(1, 0), 1, List.of(1)), null, false))
+                .isFalse();
+        assertThat(manager.find(2)).isEmpty();
+        assertThat(manager.place(new Layout(2 + (1L << 32), 0, new Scheme(1, 0), 1, List.of(1)), null, false))
+                .isTrue();
+    }
+
+    @Test
     void aShardThatMovesBackIsNotHitByItsOldDeletion() {
         Order away = move(0, 4);
         finish(away, manager.stage(away), true);

@@ -81,8 +81,9 @@ final class FaultyNode implements Folder {
     }
 
     @Override
-    public void rebuilt() throws IOException {
-        real.rebuilt();
+    public boolean rebuilt() throws IOException {
+
+        return real.rebuilt();
     }
 
     @Override

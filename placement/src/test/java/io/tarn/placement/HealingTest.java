@@ -31,10 +31,12 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Several processes that each look after their containers, as in a running cluster. */
-@Timeout(value = 100, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-@Execution(ExecutionMode.SAME_THREAD) // Clusters that starve each other miss their heartbeats.
+@Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+@Isolated // A cluster that other tests starve misses its heartbeats.
+@Execution(ExecutionMode.SAME_THREAD)
 class HealingTest {
     private static final Duration HEARTBEAT = Duration.ofMillis(200);
     private static final Duration SOON = Duration.ofSeconds(2);

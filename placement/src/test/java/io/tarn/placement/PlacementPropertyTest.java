@@ -58,7 +58,7 @@ class PlacementPropertyTest {
 
     /** Sizes lie near every boundary, and sealing and re-encoding run all the while. */
     private static void uploadConcurrently(TestStore store, Random random, int stripe) throws Exception {
-        int unit = store.placement.uploadUnitBytes();
+        int unit = store.unitBytes();
         int[] edges = {0, 1, Page.PAYLOAD_BYTES, 4096, 20_000, stripe / 2, stripe, unit, 3 * unit + stripe};
         List<Future<?>> uploads = new ArrayList<>();
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {

@@ -199,6 +199,47 @@ class PlannerTest {
     }
 
     @Test
+    void containersKeepTheirParityInAShrinkingCluster() {
+        start(10, 1, 20);
+        setService(10, Service.DRAINING);
+        after(Duration.ofSeconds(1));
+        assertThat(schemes()).containsExactly(new Scheme(6, 3));
+
+        setService(9, Service.DRAINING);
+        after(Duration.ofSeconds(1));
+        assertThat(schemes()).containsExactly(new Scheme(5, 3));
+        assertThat(shardsOn(9)).isZero();
+        assertThat(cluster.report().survives().hosts()).isEqualTo(3);
+        assertThat(cluster.report().backlog().awaitingReencoding()).isZero();
+
+        for (int node = 4; node < 9; node++) setService(node, Service.DRAINING);
+        after(Duration.ofSeconds(1));
+        assertThat(schemes()).containsExactly(new Scheme(1, 2));
+    }
+
+    @Test
+    void forgettingADeadHostRewritesNothing() {
+        start(9, 1, 10);
+        cluster.down.add(9);
+        after(REBUILD_AFTER);
+        cluster.shardsMoved = 0;
+        setService(9, Service.FORGOTTEN);
+        after(Duration.ofSeconds(1));
+
+        assertThat(cluster.shardsMoved).isZero();
+        assertThat(schemes()).containsExactly(new Scheme(5, 3));
+    }
+
+    @Test
+    void oneOfManyNodesIsRebuiltToo() {
+        start(100, 1, 100);
+        cluster.down.add(1);
+        assertThat(shardsOn(1)).isPositive();
+        after(REBUILD_AFTER);
+        assertThat(shardsOn(1)).isZero();
+    }
+
+    @Test
     void aDeadNodesGarbageNeitherBlocksNorGrowsAndGoesWhenItIsForgotten() {
         start(7, 1, 30);
         long shards = shardsOn(7);
@@ -241,6 +282,17 @@ class PlannerTest {
         cluster.gatewayHolds.put("gateway:7000", List.of());
         after(Duration.ofSeconds(1));
         assertThat(cluster.report().containers()).isZero();
+    }
+
+    @Test
+    void aRetiredContainerRaisesNoAlarm() {
+        start(6, 1, 1);
+        cluster.manager.suspect(List.of(new ShardId(1, 0, 0)));
+        assertThat(cluster.report().backlog().degraded()).isEqualTo(1);
+
+        cluster.manager.retire(1);
+        assertThat(cluster.report().problems()).isEmpty();
+        assertThat(cluster.report().survives().hosts()).isEqualTo(2);
     }
 
     @Test

@@ -94,10 +94,11 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
         Host host = new Host("host" + (hosts.size() + 1) + ":7000", rack, capacityBytes);
         hosts.add(host);
         return manager.register(NodeRecord.newBuilder()
-                .setAddress(host.address)
-                .setRack(rack)
-                .setPath("/data")
-                .build());
+                        .setAddress(host.address)
+                        .setRack(rack)
+                        .setPath("/data")
+                        .build())
+                .getNumber();
     }
 
     List<Integer> nodesIn(String rack) {

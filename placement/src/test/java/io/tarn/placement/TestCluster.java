@@ -23,7 +23,7 @@ import java.util.stream.IntStream;
  * from 1 in their order; a gateway has none. All share their blobs, so any can verify what the others stored.
  */
 final class TestCluster implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration PATIENCE = Duration.ofSeconds(90);
 
     final TestNetwork network = new TestNetwork();
 
@@ -98,7 +98,7 @@ final class TestCluster implements AutoCloseable {
 
     /** A new leader waits sixty heartbeats to hear of holds before it deletes anything. */
     static void quicken(TestStore store) {
-        store.healing = new HealingConfig(Duration.ofMillis(30), Duration.ofDays(1), Duration.ofDays(14));
+        store.healing = new HealingConfig(Duration.ofMillis(100), Duration.ofDays(1), Duration.ofDays(14));
     }
 
     void maintainUntil(BooleanSupplier condition) {

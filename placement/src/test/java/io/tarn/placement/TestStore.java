@@ -181,8 +181,14 @@ final class TestStore implements ContainerLease, AutoCloseable {
         return bytes;
     }
 
+    int unitBytes() {
+        try (Upload upload = placement.upload(Urgency.CLIENT)) {
+            return upload.unitBytes();
+        }
+    }
+
     ByteBuffer randomUnit() {
-        return ByteBuffer.wrap(random(placement.uploadUnitBytes()));
+        return ByteBuffer.wrap(random(unitBytes()));
     }
 
     Blob put(int size) {

@@ -205,10 +205,18 @@ class WritePathTest extends StoreFixture {
                 .extents();
         store.settle();
 
-        assertThat(store.placement.chosenScheme(usual)).isNull();
-        assertThat(extents).hasSize(2).allMatch(extent -> own.equals(store.placement.chosenScheme(extent.container())));
+        assertThat(unitOutOf(usual)).isEqualTo(UNIT);
+        assertThat(extents)
+                .hasSize(2)
+                .allMatch(extent -> unitOutOf(extent.container()) == new Goal(own, true).unitBytes());
         assertThat(store.shardFiles()).hasSize(6 + 2 * shards);
         store.forEachLoss(parity, store::verify);
+    }
+
+    private int unitOutOf(long container) {
+        try (Upload upload = store.placement.uploadOutOf(container)) {
+            return upload.unitBytes();
+        }
     }
 
     @Test
