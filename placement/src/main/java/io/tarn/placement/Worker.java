@@ -91,6 +91,8 @@ final class Worker implements AutoCloseable {
         } finally {
             after = manager.change(ContainerManager.finishing(state, target, whole, damage));
             shop.reader().forget(state.id());
+            // So that the planner, when it hears that the job failed, also knows of the bad page that stopped it.
+            manager.sendDamageReports();
         }
         if (refusal.isPresent()) throw refusal.get();
         if (whole && after.isPresent() && !after.get().layout().equals(target))
