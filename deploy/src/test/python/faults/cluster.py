@@ -5,6 +5,7 @@ import email.utils
 import glob
 import http.client
 import json
+import math
 import os
 import shutil
 import signal
@@ -44,7 +45,7 @@ class Node:
         self.clock.write_text("+0")
         self.words, self.roles = [], []
         self.environment = environment | {"FAKETIME_TIMESTAMP_FILE": str(self.clock)}
-        self.process, self._log_start, self.paused_seconds = None, 0, 0
+        self.process, self._log_start, self._pauses = None, 0, []
 
     def __repr__(self):
         return self.host.name
@@ -91,13 +92,16 @@ class Node:
 
     @contextlib.contextmanager
     def paused(self):
-        start = time.monotonic()
+        self._pauses.append([time.monotonic(), math.inf])
         self.process.send_signal(signal.SIGSTOP)
         try:
             yield
         finally:
-            self.paused_seconds += time.monotonic() - start
+            self._pauses[-1][1] = time.monotonic()
             self.process.send_signal(signal.SIGCONT)
+
+    def paused_seconds(self):
+        return sum(min(end, time.monotonic()) - start for start, end in self._pauses)
 
     @contextlib.contextmanager
     def clock_moved(self, seconds):

@@ -26,9 +26,9 @@ def seed(request):
 
 
 @pytest.fixture
-def new_cluster(tmp_path):
+def new_cluster(tmp_path, request):
     """Makes clusters with no nodes yet, which are killed when the test ends."""
-    clusters = []
+    clusters, failures = [], request.session.testsfailed
 
     def make(*flags, **options):
         folder = tmp_path / f"cluster-{len(clusters)}"
@@ -39,5 +39,6 @@ def new_cluster(tmp_path):
     yield make
     for cluster in clusters:
         cluster.close()
-    for log in sorted(tmp_path.glob("*/*/log")):
-        print(f"The end of {log}:\n{log.read_text(errors='replace')[-2000:]}")  # shown if the test failed
+    if request.session.testsfailed > failures:
+        for log in sorted(tmp_path.glob("*/*/log")):
+            print(f"The end of {log}:\n{log.read_text(errors='replace')[-2000:]}")

@@ -126,7 +126,7 @@ class Client:
     @contextlib.contextmanager
     def request(self):
         """Yields the time, watches for a hang, and turns what a fault may cause into NoAnswer."""
-        start, paused = self.load.now(), self.node.paused_seconds
+        start, paused = self.load.now(), self.node.paused_seconds()
         try:
             yield start
         except ClientError as error:
@@ -136,7 +136,7 @@ class Client:
         except BotoCoreError as error:
             raise NoAnswer(not isinstance(error, EndpointConnectionError)) from error
         finally:
-            seconds = self.load.now() - start - (self.node.paused_seconds - paused)
+            seconds = self.load.now() - start - (self.node.paused_seconds() - paused)
             self.load.slowest = max(self.load.slowest, seconds)
             self.load.require(seconds < HANG_SECONDS, f"a request to {self.node} hung for {seconds:.0f} s")
 

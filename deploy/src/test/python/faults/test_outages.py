@@ -30,7 +30,7 @@ def test_nine_nodes_read_with_any_three_gone(new_cluster, seed):
     data.verify(gateway.s3())
 
 
-def test_six_nodes_go_on_without_the_leader_and_another(new_cluster, seed):
+def test_six_nodes_go_on_without_the_leader_and_another(new_cluster, seed, capsys):
     cluster = new_cluster()
     *_, gateway, first, second = cluster.add(*["metadata,storage"] * 3, "storage,gateway", "storage", "storage")
     cluster.start().wait_whole()
@@ -41,7 +41,8 @@ def test_six_nodes_go_on_without_the_leader_and_another(new_cluster, seed):
         node.stop()
     start = time.monotonic()
     s3.put_object(Bucket=data.bucket, Key="first", Body=b"after the loss")
-    print(f"The first write after the loss took {time.monotonic() - start:.1f} s")
+    with capsys.disabled():
+        print(f"\nThe first write after the loss took {time.monotonic() - start:.1f} s")
     data.add(s3)
     data.verify(s3)
     assert cluster.status()["problems"]
