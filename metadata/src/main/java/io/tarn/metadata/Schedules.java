@@ -60,7 +60,7 @@ public final class Schedules {
     /** There may be thousands to look through or to delete, so each command deals with one. */
     private void run(String bucket) {
         List<Snapshot> before = log.read(view -> taken(view, bucket));
-        log.submit(Command.newBuilder()
+        log.announce(Command.newBuilder()
                 .setRunSchedule(Command.RunSchedule.newBuilder()
                         .setBucket(bucket)
                         .setNewest(before.isEmpty() ? 0 : before.getLast().getId())));

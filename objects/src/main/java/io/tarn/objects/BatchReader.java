@@ -68,11 +68,6 @@ public final class BatchReader implements AutoCloseable {
                 .toString();
     }
 
-    /** As {@link ObjectReader#isCacheHit}, for all samples. */
-    public boolean isCacheHit() {
-        return count(samples, true) + missing() == samples.size();
-    }
-
     static int count(List<Sample> samples, boolean hits) {
         return count(
                 samples, sample -> sample.content() != null && (sample.content().source() != Source.MISS) == hits);

@@ -1,6 +1,5 @@
 package io.tarn.objects;
 
-import io.tarn.cache.CacheGroup.Source;
 import io.tarn.metadata.proto.StoredObject;
 import java.nio.ByteBuffer;
 import java.util.function.LongConsumer;
@@ -35,11 +34,6 @@ public final class ObjectReader implements ByteSource, AutoCloseable {
 
     public long remaining() {
         return range().end() - position;
-    }
-
-    /** Whether the whole range was cached when it was opened, and all that was read so far came from the cache. */
-    public boolean isCacheHit() {
-        return content.source() == Source.HIT;
     }
 
     /** {@code hit}, {@code peer} or {@code miss}: the farthest that the range was when opened, or has been read from. */

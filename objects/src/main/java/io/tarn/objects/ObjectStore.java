@@ -47,10 +47,7 @@ public final class ObjectStore implements AutoCloseable {
         TarIndexes indexes = new TarIndexes(backEnd, memory, pacer, cache == null ? null : cache.tier);
         direct = new ReadPath(backEnd, memory, pacer, indexes, managers.keyring());
         staging = new Staging(
-                backEnd,
-                memory,
-                pacer,
-                bucket -> placement.upload(Urgency.CLIENT, bucket.isEmpty() ? null : cluster.schemeOf(bucket)));
+                backEnd, memory, pacer, bucket -> placement.upload(Urgency.CLIENT, cluster.schemeOf(bucket)));
         housekeeping = new Housekeeping(namespace, placement, managers.lease(), pacer, config.upkeep());
     }
 
@@ -89,11 +86,6 @@ public final class ObjectStore implements AutoCloseable {
 
     public Staging staging() {
         return staging;
-    }
-
-    /** Stages bytes as they are, in the store's own scheme. */
-    public StagedBlob stage(ByteSource source, long size) {
-        return staging.stage(Staging.Target.object("", null), source, size);
     }
 
     /** Opens an object for reading from its containers. */

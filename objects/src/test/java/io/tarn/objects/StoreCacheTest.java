@@ -50,7 +50,7 @@ class StoreCacheTest {
     private boolean read(String key, int offset, ByteString expected) {
         ObjectReader reader = reader(key, offset, expected.size());
         assertThat(TestStore.drain(reader).equals(expected)).isTrue();
-        return reader.isCacheHit();
+        return reader.cacheSource().equals("hit");
     }
 
     private long fetchedBytes() {
