@@ -123,13 +123,18 @@ final class Judgement implements Facts {
             case EXISTING_TAG -> unknown ? null : existingTag(key.detail());
             case VERSION_ID -> unknown && need.action().contains("Version") ? null : Facts.of(need.version());
             case LIST_PARAMETER -> need.kind() == Need.Kind.LISTING ? listing(key) : request.valuesOf(key);
-            default -> request.valuesOf(key);
+            default -> isBesideThePoint(key) ? List.of() : request.valuesOf(key);
         };
     }
 
     @Override
     public boolean isSettled(ConditionKey key) {
-        return request.isSettled(key);
+        return !isBesideThePoint(key) && request.isSettled(key);
+    }
+
+    /** A copy's headers describe the copy, and must not open its source. */
+    private boolean isBesideThePoint(ConditionKey key) {
+        return key.describesWrite() && need.reads();
     }
 
     /** The whole bucket takes in every prefix, so a condition on any counts. */

@@ -81,6 +81,10 @@ public record Need(
         return new Need(action, Kind.ALL_OBJECTS, bucket, prefix, null);
     }
 
+    boolean reads() {
+        return action.startsWith("s3:Get") || action.startsWith("s3:List") || action.equals("tarn:Clone");
+    }
+
     String resource() {
         return switch (kind) {
             case OTHER -> key;

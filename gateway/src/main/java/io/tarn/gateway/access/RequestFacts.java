@@ -51,8 +51,9 @@ record RequestFacts(Caller caller, S3Request request, Exchange exchange, Instant
             case SECURE_TRANSPORT -> Facts.of(exchange.tlsVersion() != null);
             case TLS_VERSION -> Facts.of(exchange.tlsVersion());
             case SOURCE_IP -> Facts.of(exchange.peerAddress());
-            case USER_AGENT -> Facts.of(request.header("user-agent"));
-            case REFERER -> Facts.of(request.header("referer"));
+            // From the wire, because the request that a form stands for has only the form's fields.
+            case USER_AGENT -> Facts.of(exchange.headers().get("user-agent"));
+            case REFERER -> Facts.of(exchange.headers().get("referer"));
             case USER_NAME -> Facts.of(who.kind() == Identity.Kind.USER ? who.name() : null);
             case USER_ID -> Facts.of(who.id());
             case PRINCIPAL_ARN -> Facts.of(isInAccount() ? who.principalArn() : null);

@@ -63,7 +63,7 @@ final class Routes {
                         .on(Scopes::snapshot),
                 filtered("list-pins", "tarn:ListPins", pins::list, "name").on(Scopes.oneOrEach("name")),
                 single("set-schedule", "tarn:PutSchedule", schedules::set, "bucket", "everySeconds", "keep")
-                        .on(Scopes::bucket),
+                        .on(Scopes::schedule),
                 single("remove-schedule", "tarn:DeleteSchedule", schedules::remove, "bucket")
                         .on(Scopes::bucket),
                 filtered("list-schedules", "tarn:ListSchedules", schedules::list)

@@ -58,6 +58,13 @@ final class Scopes {
         }
     }
 
+    /** A schedule takes snapshots and deletes them, and is no way around lacking the right to. */
+    static void schedule(String action, Json request, Guard guard) {
+        for (String each : List.of(action, "tarn:CreateSnapshot", "tarn:DeleteSnapshot")) {
+            bucket(each, request, guard);
+        }
+    }
+
     static void cloning(String action, Json request, Guard guard) {
         guard.requireClone(request.text("source"), request.text("bucket"));
     }

@@ -13,7 +13,8 @@ import javax.crypto.spec.SecretKeySpec;
 
 /** A key that any thread can sign with. Copying a prepared {@link Mac} is far cheaper than making one. */
 final class Hmac {
-    private static final Pattern TOKEN = Pattern.compile("(?i)(x-amz-security-token[:=])[^&\\n]*");
+    private static final Pattern SECRET =
+            Pattern.compile("(?i)((?:x-amz-security-token|-customer-key|WebIdentityToken)[:=])[^&\\n]*");
 
     private final Mac prepared;
 
@@ -52,6 +53,6 @@ final class Hmac {
 
     /** Clients log the errors that they get. */
     static String withoutToken(String signedText) {
-        return TOKEN.matcher(signedText).replaceAll("$1(hidden)");
+        return SECRET.matcher(signedText).replaceAll("$1(hidden)");
     }
 }

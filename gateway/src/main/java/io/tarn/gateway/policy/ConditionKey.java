@@ -28,4 +28,14 @@ public record ConditionKey(Fact fact, String detail) {
         }
         throw new Policy.Malformed("Tarn cannot evaluate the condition key " + name + ".");
     }
+
+    /** Whether it says what a request will write, and so nothing of what the same request reads. */
+    public boolean describesWrite() {
+        return switch (fact) {
+            case COPY_SOURCE, WRITE_CONDITION, OBJECT_CREATION, LOCATION, REQUEST_TAG, REQUEST_TAG_KEYS -> true;
+            case LOCK_MODE, LOCK_UNTIL, LOCK_DAYS, LEGAL_HOLD -> true;
+            case AMZ_HEADER -> !detail.equals("x-amz-content-sha256");
+            default -> false;
+        };
+    }
 }

@@ -77,7 +77,7 @@ public final class Policy {
 
     /**
      * Ties what it grants to the users and roles that had these ARNs when it was put, so that one made later under the
-     * same name inherits nothing. What it denies goes by name still.
+     * same name inherits nothing. What it denies follows both them and their names.
      */
     public Policy bound(Map<String, String> idsByArn) {
         return new Policy(

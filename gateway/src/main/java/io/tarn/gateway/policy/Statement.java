@@ -39,6 +39,10 @@ record Statement(
         if (principals == null || namesAny(principals, subject.ownNames()) != principals.negated()) {
             return denies ? Verdict.DENY : Verdict.ALLOW;
         }
+        // An Allow to anyone leaves out a web identity, which must be named. A Deny leaves out nobody.
+        if (denies && !principals.negated() && principals.items().contains(Subject.ANYONE)) {
+            return Verdict.DENY;
+        }
         if (!principals.negated() && namesAny(principals, subject.accountNames())) {
             return denies ? Verdict.DENY : Verdict.DELEGATE;
         }
@@ -72,11 +76,14 @@ record Statement(
     }
 
     Statement bound(Map<String, String> idsByArn) {
-        if (principals == null || (denies && !principals.negated())) {
+        if (principals == null) {
             return this;
         }
         List<String> names = new ArrayList<>(principals.items());
         idsByArn.forEach((arn, id) -> Collections.replaceAll(names, Subject.AWS + arn, Subject.ID + id));
+        if (denies && !principals.negated()) {
+            names.addAll(principals.items());
+        }
         return new Statement(denies, new Element<>(names, principals.negated()), actions, resources, conditions);
     }
 

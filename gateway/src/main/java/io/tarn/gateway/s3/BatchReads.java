@@ -30,6 +30,10 @@ final class BatchReads {
             share.resize(heapFor(bodyBytes, Math.min(BatchRequest.MAX_ENTRIES, bodyBytes / SHORTEST_ENTRY_BYTES)));
             List<BatchEntry> entries = BatchRequest.parse(payload.readBudgetedDocument());
             boolean mayGetAll = call.guard().mayGetAll(call.bucket(), "");
+            if (entries.isEmpty() && !mayGetAll) {
+                // With no key to be refused, the answer would tell anyone whether a snapshot exists.
+                call.guard().require(Need.listing(call.bucket(), ""));
+            }
             for (BatchEntry entry : entries) {
                 KeyRules.check(entry.key());
                 if (!mayGetAll) {

@@ -20,6 +20,7 @@ import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.UploadName;
 import io.tarn.objects.ReadPath;
 import java.net.InetAddress;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +47,7 @@ final class Call {
         this.exchange = exchange;
         this.readPath = readPath;
         this.heap = heap;
-        this.guard = api.authorizer().guard(caller, request, exchange).with(new OperationFacts(this));
+        this.guard = api.authorizer().guard(caller, request, exchange).with(new OperationFacts(this, List.of()));
         this.permissions = new Permissions(api.namespace(), this);
     }
 

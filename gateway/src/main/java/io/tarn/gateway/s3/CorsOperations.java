@@ -8,6 +8,7 @@ import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.protocol.Text;
 import io.tarn.gateway.protocol.XmlWriter;
+import io.tarn.metadata.Names;
 import io.tarn.objects.ObjectStore;
 import java.util.List;
 import java.util.Objects;
@@ -75,10 +76,10 @@ final class CorsOperations {
         }
     }
 
-    /** A missing bucket looks like one without rules. */
+    /** A missing bucket looks like one without rules, and a missing snapshot like one that exists. */
     private List<CorsRule> rulesOf(String bucket) {
         try {
-            return Objects.requireNonNullElse(setting.of(store, bucket), List.of());
+            return Objects.requireNonNullElse(setting.of(store, Names.bucketOf(bucket)), List.of());
         } catch (StoreException e) {
             if (e.reason() != Reason.NO_SUCH_BUCKET) {
                 throw e;

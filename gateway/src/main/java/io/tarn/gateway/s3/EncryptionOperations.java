@@ -30,14 +30,8 @@ record EncryptionOperations(ObjectStore store) {
                     || configuration.all("Rule").isEmpty()) {
                 throw XmlElement.malformed("it must have one Rule");
             }
-            XmlElement rule = configuration.children().getFirst();
-            if (!rule.children().stream()
-                    .allMatch(child -> Set.of(BY_DEFAULT, BUCKET_KEY, BLOCKED).contains(child.name()))) {
-                throw XmlElement.malformed("a Rule has only " + BY_DEFAULT + ", " + BUCKET_KEY + " and " + BLOCKED);
-            }
-            XmlElement byDefault = rule.optional(BY_DEFAULT) == null
-                    ? null
-                    : rule.all(BY_DEFAULT).getFirst();
+            XmlElement rule = Fields.only(configuration.children().getFirst(), BY_DEFAULT, BUCKET_KEY, BLOCKED);
+            XmlElement byDefault = Fields.child(rule, BY_DEFAULT, "SSEAlgorithm", "KMSMasterKeyID");
             String algorithm = byDefault == null
                     ? null
                     : byDefault.required("SSEAlgorithm").strip();
@@ -53,7 +47,7 @@ record EncryptionOperations(ObjectStore store) {
 
         private static List<String> blockedIn(XmlElement rule) {
             List<String> types = rule.all(BLOCKED).stream()
-                    .flatMap(list -> list.all("EncryptionType").stream())
+                    .flatMap(list -> Fields.only(list, "EncryptionType").children().stream())
                     .map(type -> type.text().strip())
                     .toList();
             if (!Set.of("SSE-C", "NONE").containsAll(types)) {

@@ -68,12 +68,13 @@ final class LockFields {
 
     /** Each goes only to a caller who could ask for it directly. */
     static void send(Call call, StoredObject object) {
-        if (object.hasRetention() && call.may("s3:GetObjectRetention", call.bucket(), call.key(), null)) {
+        String version = call.request().query("versionId");
+        if (object.hasRetention() && call.may("s3:GetObjectRetention", call.bucket(), call.key(), version)) {
             call.exchange().header(MODE, object.getRetention().getMode().name());
             call.exchange().header(UNTIL, until(object.getRetention()));
         }
         if (object.getLegalHold() != LegalHold.NEVER_SET
-                && call.may("s3:GetObjectLegalHold", call.bucket(), call.key(), null)) {
+                && call.may("s3:GetObjectLegalHold", call.bucket(), call.key(), version)) {
             call.exchange().header(HOLD, object.getLegalHold().name());
         }
     }

@@ -8,8 +8,12 @@ import java.util.Set;
 
 /** Refuses requests for features that Tarn lacks, so that nobody believes they took effect. */
 final class MissingFeatures {
-    private static final List<String> HEADER_PREFIXES =
-            List.of("x-amz-mfa", "x-amz-rename-source", "x-amz-website-redirect-location", "x-amz-write-offset-bytes");
+    private static final List<String> HEADER_PREFIXES = List.of(
+            "x-amz-if-match-initiated-time",
+            "x-amz-mfa",
+            "x-amz-rename-source",
+            "x-amz-website-redirect-location",
+            "x-amz-write-offset-bytes");
 
     /** Headers with the values that ask only for what Tarn does anyway. */
     private static final Map<String, Set<String>> HARMLESS_VALUES = Map.of(

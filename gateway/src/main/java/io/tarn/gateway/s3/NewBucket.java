@@ -1,5 +1,6 @@
 package io.tarn.gateway.s3;
 
+import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.XmlElement;
 import java.util.ArrayList;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 record NewBucket(@Nullable String location, @Nullable String cloneOf, List<XmlElement> tags, boolean objectLock) {
     static final String OWNERSHIP_HEADER = "x-amz-object-ownership";
 
+    private static final String LOCK_HEADER = "x-amz-bucket-object-lock-enabled";
     private static final String CLONE_TAG = "tarn:clone-of";
 
     static NewBucket of(Call call) {
@@ -37,7 +39,10 @@ record NewBucket(@Nullable String location, @Nullable String cloneOf, List<XmlEl
                 default -> throw XmlElement.malformed(setting.name() + " is not a bucket setting");
             }
         }
-        return new NewBucket(
-                location, source, tags, Boolean.parseBoolean(call.request().amz("x-amz-bucket-object-lock-enabled")));
+        String lock = call.request().amzHeaders().getOrDefault(LOCK_HEADER, "false");
+        if (!lock.equalsIgnoreCase("true") && !lock.equalsIgnoreCase("false")) {
+            throw S3Error.InvalidArgument.because(LOCK_HEADER + " must be true or false.");
+        }
+        return new NewBucket(location, source, tags, Boolean.parseBoolean(lock));
     }
 }

@@ -54,10 +54,6 @@ record ObjectCopies(ObjectStore store) {
                 .addAllHeaders(replacesHeaders ? ObjectHeaders.of(call.request()) : original.getHeadersList())
                 .addAllTags(replacesTags ? Tagging.ofHeader(call.request()) : original.getTagsList())
                 .setChecksum(original.getChecksum());
-        if (!replacesTags && original.getTagsCount() > 0) {
-            call.require("s3:GetObjectTagging", source.bucket(), source.key(), source.version());
-            call.require("s3:PutObjectTagging", call.bucket(), call.key(), null);
-        }
         boolean keyStays = protection.equals(Protection.of(original.getEncryption()))
                 && Objects.equals(Sse.customerKey(call), Sse.sourceKey(call));
         if (!keyStays) {

@@ -159,6 +159,9 @@ public enum Operation {
         if (this == PutObject && request.query("partNumber") != null) {
             throw S3Error.InvalidArgument.because("A part needs an uploadId.");
         }
+        if ((this == PutObject || subresource.startsWith("upload")) && request.query("versionId") != null) {
+            throw S3Error.InvalidArgument.because("This operation does not accept a version id.");
+        }
         return switch (this) {
             case PutObject -> request.amz(CopySource.HEADER) == null ? this : CopyObject;
             case UploadPart -> request.amz(CopySource.HEADER) == null ? this : UploadPartCopy;

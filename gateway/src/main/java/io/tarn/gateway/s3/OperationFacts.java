@@ -11,8 +11,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The condition keys of an S3 operation. Each comes from the very place where the operation's handler takes it, so that
  * a header that the handler ignores cannot satisfy a condition.
+ *
+ * @param copiedTags those that a copy takes from its source, once that is found
  */
-record OperationFacts(Call call) implements Facts {
+record OperationFacts(Call call, List<Tag> copiedTags) implements Facts {
     static boolean copiesTags(Call call) {
         return call.operation() == Operation.CopyObject
                 && !"REPLACE".equals(call.request().amz("x-amz-tagging-directive"));
@@ -22,9 +24,10 @@ record OperationFacts(Call call) implements Facts {
     public List<String> valuesOf(ConditionKey key) {
         String name = key.detail();
         return switch (key.fact()) {
-            case LIST_PARAMETER -> Facts.of(call.request().query(name));
-            case AMZ_HEADER -> Facts.of(call.request().amz(name));
-            case WRITE_CONDITION -> Facts.of(call.request().header(name));
+            case LIST_PARAMETER -> Facts.of(lists() ? call.request().query(name) : null);
+            case AMZ_HEADER -> takesHeader(name) ? amzHeader(name) : List.of();
+            case WRITE_CONDITION ->
+                Facts.of(takesCondition(name) ? call.request().header(name) : null);
             case COPY_SOURCE -> Facts.of(copySource());
             case OBJECT_CREATION -> Facts.of(createsObject());
             case LOCATION ->
@@ -60,6 +63,44 @@ record OperationFacts(Call call) implements Facts {
         };
     }
 
+    private boolean lists() {
+        return switch (call.operation()) {
+            case ListObjects, ListObjectsV2, ListObjectVersions, ListMultipartUploads -> true;
+            default -> false;
+        };
+    }
+
+    private boolean takesHeader(String name) {
+        Operation operation = call.operation();
+        boolean isAcl = name.equals("x-amz-acl") || name.startsWith("x-amz-grant-");
+        return switch (name) {
+            case "x-amz-content-sha256" -> true;
+            case "x-amz-metadata-directive" -> operation == Operation.CopyObject;
+            case NewBucket.OWNERSHIP_HEADER -> operation == Operation.CreateBucket;
+            default ->
+                switch (operation) {
+                    case CreateBucket, PutBucketAcl, PutObjectAcl -> isAcl;
+                    default -> operation.describesNewObject();
+                };
+        };
+    }
+
+    private boolean takesCondition(String name) {
+        return switch (call.operation()) {
+            case PutObject, CopyObject, CompleteMultipartUpload -> true;
+            case DeleteObject -> name.equals("if-match");
+            default -> false;
+        };
+    }
+
+    /** A named key has many spellings. Its bare name is always among the values, so that none slips past a Deny. */
+    private List<String> amzHeader(String name) {
+        String value = call.request().amz(name);
+        return value != null && name.equals(Sse.KEY_ID) && !value.equals(Sse.keyName(value))
+                ? List.of(value, Sse.keyName(value))
+                : Facts.of(value);
+    }
+
     /** Decoded, so that no other spelling slips past a condition. */
     private @Nullable String copySource() {
         if (call.operation() != Operation.CopyObject && call.operation() != Operation.UploadPartCopy) {
@@ -83,7 +124,7 @@ record OperationFacts(Call call) implements Facts {
         }
         return call.operation().describesNewObject() && !copiesTags(call)
                 ? Tagging.ofHeader(call.request())
-                : List.of();
+                : copiedTags;
     }
 
     private @Nullable Instant lockedUntil() {

@@ -42,7 +42,9 @@ final class Permissions {
     void check() {
         try {
             checkOperation(call.operation());
-            checkIfMatch();
+            if (call.operation().changesContent()) {
+                checkETag(request.header("if-match"), call.key(), request.query("versionId"));
+            }
         } catch (S3Exception refusal) {
             throw refusal.error() == S3Error.AccessDenied ? explain(refusal) : refusal;
         }
@@ -99,16 +101,19 @@ final class Permissions {
     }
 
     /** Whether a write succeeds tells whether the object has that ETag. */
-    private void checkIfMatch() {
-        String etags = request.header("if-match");
-        if (etags != null && !etags.equals("*") && call.operation().changesContent()) {
-            call.require("s3:GetObject", call.bucket(), call.key(), null);
+    void checkETag(@Nullable String etags, String key, @Nullable String version) {
+        if (etags != null && !etags.equals("*")) {
+            call.require("s3:GetObject", call.bucket(), key, version);
         }
     }
 
     private void checkCreateBucket() {
         if (Names.isSnapshot(call.bucket())) {
             guard.require(Need.bucket("tarn:CreateSnapshot", call.bucket()));
+            if (NewBucket.of(call).cloneOf() != null) {
+                throw S3Error.InvalidBucketName.because(
+                        "A clone's name cannot hold " + Names.SNAPSHOT_MARK + ", which is kept for snapshots.");
+            }
             return;
         }
         String arn = Need.S3_ARN + call.bucket();
@@ -203,7 +208,9 @@ final class Permissions {
         if (found.getTagsCount() > 0 && OperationFacts.copiesTags(call)) {
             CopySource source = CopySource.of(request);
             guard.require(Need.object("s3:GetObjectTagging", source.bucket(), source.key(), source.version()), found);
-            requireOnNew("s3:PutObjectTagging", true);
+            Guard withTags = guard.with(new OperationFacts(call, found.getTagsList()));
+            withTags.require(Need.newObject("s3:PutObject", call.bucket(), call.key()));
+            withTags.require(Need.newObject("s3:PutObjectTagging", call.bucket(), call.key()));
         }
     }
 

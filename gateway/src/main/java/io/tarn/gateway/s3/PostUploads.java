@@ -105,9 +105,7 @@ record PostUploads(ObjectStore store, Authenticator authenticator) {
     }
 
     private static String tagsAsHeader(String xml) {
-        List<XmlElement> tags = XmlElement.parse(xml.getBytes(UTF_8), "Tagging").all("TagSet").stream()
-                .flatMap(set -> set.all("Tag").stream())
-                .toList();
+        List<XmlElement> tags = TagOperations.tagElements(XmlElement.parse(xml.getBytes(UTF_8), "Tagging"));
         return Tagging.ofElements(tags, Tagging.MOST_ON_OBJECT).stream()
                 .map(tag -> UriCodec.encodeComponent(tag.getKey()) + "=" + UriCodec.encodeComponent(tag.getValue()))
                 .collect(Collectors.joining("&"));

@@ -8,12 +8,17 @@ import io.tarn.objects.ObjectStore;
 /** The namespace refuses every write to a snapshot. This asks it first, before a body is read or a feature is missed. */
 record SnapshotWrites(ObjectStore store) {
     void refuse(Call call) {
-        // Its signer is not known yet, so it is not told whether the snapshot exists.
-        if (Names.isSnapshot(call.bucket()) && call.operation() == Operation.PostObject) {
+        if (Names.isSnapshot(call.bucket()) && mayBeStranger(call)) {
             throw S3Error.AccessDenied.because("A snapshot is read-only.");
         }
         if (Names.isSnapshot(call.bucket()) && call.operation().changesContent()) {
             store.namespace().keys().checkWritable(call.bucket(), call.key(), Condition.getDefaultInstance());
         }
+    }
+
+    /** These two are authorised only as their bodies are read, so a stranger gets here, and is not told what exists. */
+    private static boolean mayBeStranger(Call call) {
+        return call.operation() == Operation.PostObject
+                || (call.operation() == Operation.DeleteObjects && !call.guard().mayKnowOf(call.bucket()));
     }
 }

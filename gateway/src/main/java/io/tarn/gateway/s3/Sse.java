@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** The headers of server-side encryption. No message repeats a key, or what was sent as one. */
 final class Sse {
     private static final String ALGORITHM = "x-amz-server-side-encryption";
-    private static final String KEY_ID = ALGORITHM + "-aws-kms-key-id";
+    static final String KEY_ID = ALGORITHM + "-aws-kms-key-id";
     private static final String CONTEXT = ALGORITHM + "-context";
     private static final String AES256 = "AES256";
     private static final String KMS = "aws:kms";
@@ -64,9 +64,7 @@ final class Sse {
             if (context != null && (context.length() > MAX_CONTEXT_CHARACTERS || decode(context).length == 0)) {
                 throw S3Error.InvalidArgument.because(CONTEXT + " must be Base64, of at most 2,048 characters.");
             }
-            String name =
-                    keyId == null ? "" : BEFORE_KEY_NAME.matcher(keyId.strip()).replaceFirst("");
-            return Protection.named(name.isEmpty() ? NamedKeys.DEFAULT : name, context == null ? "" : context);
+            return Protection.named(keyName(keyId == null ? "" : keyId), context == null ? "" : context);
         }
         if (algorithm != null && !algorithm.equals(AES256)) {
             throw S3Error.InvalidArgument.because("The encryption method must be AES256 or aws:kms.");
@@ -75,6 +73,11 @@ final class Sse {
             throw S3Error.InvalidArgument.because("A KMS key or context needs the encryption method aws:kms.");
         }
         return algorithm == null ? Protection.NONE : Protection.STORE_KEY;
+    }
+
+    static String keyName(String keyId) {
+        String name = BEFORE_KEY_NAME.matcher(keyId.strip()).replaceFirst("");
+        return name.isEmpty() ? NamedKeys.DEFAULT : name;
     }
 
     static @Nullable CustomerKey customerKey(Call call) {

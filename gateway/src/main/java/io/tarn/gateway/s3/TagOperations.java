@@ -51,7 +51,11 @@ record TagOperations(ObjectStore store) {
     }
 
     static List<XmlElement> tagElements(Call call) {
-        XmlElement set = Fields.child(Fields.only(call.document("Tagging"), "TagSet"), "TagSet", "Tag");
+        return tagElements(call.document("Tagging"));
+    }
+
+    static List<XmlElement> tagElements(XmlElement tagging) {
+        XmlElement set = Fields.child(Fields.only(tagging, "TagSet"), "TagSet", "Tag");
         if (set == null) {
             throw XmlElement.malformed("Tagging has no TagSet");
         }

@@ -7,7 +7,10 @@ import static io.tarn.gateway.testing.TestUsers.when;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarn.gateway.auth.Credentials;
+import io.tarn.gateway.testing.Forms;
 import io.tarn.gateway.testing.TestGateway;
+import io.tarn.gateway.testing.TestUsers;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -156,5 +159,94 @@ class BucketPolicyTest {
     void theExpectedOwnerIsTheAccount() {
         scene.root("GET @", "x-amz-expected-bucket-owner", "000000000000").expect(200);
         scene.root("GET @", "x-amz-expected-bucket-owner", "111122223333").expect(403);
+    }
+
+    @Test
+    void aListingsKeysOpenNothingElse() {
+        tarn.put("/k", "content");
+        Credentials user = scene.user(when(allow("s3:*", "@ @/*"), "StringEquals", "s3:prefix", "mine/"));
+        scene.send(user, "GET @?prefix=mine/").expect(200);
+        for (String request : new String[] {"GET @/k?", "DELETE @/k?", "DELETE @?policy&"}) {
+            scene.send(user, request + "prefix=mine/").expect(403);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "s3:x-amz-acl, x-amz-acl, private",
+        "s3:x-amz-server-side-encryption, x-amz-server-side-encryption, AES256",
+        "s3:if-none-match, if-none-match, *"
+    })
+    void anUploadsKeysOpenNothingElse(String key, String header, String value) {
+        tarn.put("/k", "content");
+        Credentials user = scene.user(when(allow("s3:*", "@ @/*"), "StringEquals", key, value));
+        scene.send(user, "PUT @/new", header, value).expect(200);
+        for (String request : new String[] {"GET @/k", "DELETE @/k", "DELETE @?policy"}) {
+            scene.send(user, request, header, value).expect(403);
+        }
+        scene.send(user, "PUT @/copy", header, value, "x-amz-copy-source", "@/k")
+                .expect(403);
+        String id = scene.root("POST @/copy?uploads").one("UploadId");
+        scene.send(user, "PUT @/copy?partNumber=1&uploadId=" + id, "x-amz-copy-source", "@/k")
+                .expect(403);
+    }
+
+    @Test
+    void theTagsThatACopyCarriesAreJudged() {
+        scene.root("PUT @/open", "x-amz-tagging", "t=open").expect(200);
+        scene.root("PUT @/shut", "x-amz-tagging", "t=shut").expect(200);
+        scene.putPolicy(when(toAnyone(deny("s3:PutObject", "@/*")), "StringEquals", "s3:RequestObjectTag/t", "open"))
+                .expect(204);
+        scene.root("PUT @/copy", "x-amz-copy-source", "@/open").expect(403);
+        scene.root("PUT @/copy", "x-amz-copy-source", "@/shut").expect(200);
+    }
+
+    @Test
+    void noSpellingOfANamedKeySlipsPastADeny() {
+        String header = "x-amz-server-side-encryption-aws-kms-key-id";
+        scene.putPolicy(when(toAnyone(deny("s3:PutObject", "@/*")), "StringEquals", "s3:" + header, "hr"))
+                .expect(204);
+        for (String id : new String[] {"hr", "alias/hr", "arn:aws:kms:us-east-1:000000000000:key/hr"}) {
+            scene.root("PUT @/k", "x-amz-server-side-encryption", "aws:kms", header, id)
+                    .expect(403);
+        }
+    }
+
+    @Test
+    void aDenyFollowsAUserWhoIsRenamed() {
+        tarn.put("/k", "content");
+        Credentials user = scene.user(allow("s3:GetObject", "@/*"));
+        scene.putPolicy(deny("s3:GetObject", "@/*") + ",'Principal':{'AWS':'arn:aws:iam::000000000000:user/@'}")
+                .expect(204);
+        new TestUsers(tarn).call("UpdateUser", scene.fill("UserName=@&NewUserName=@-renamed"));
+        scene.send(user, "GET @/k").expect(403);
+        scene.send(scene.user(allow("s3:GetObject", "@/*")), "GET @/k").expect(403);
+    }
+
+    @Test
+    void aLockIsShownByTheRightToTheVersionThatIsRead() {
+        scene.root("PUT @-locked", "x-amz-bucket-object-lock-enabled", "true").expect(200);
+        String hold = "x-amz-object-lock-legal-hold";
+        String old = scene.root("PUT @-locked/k", hold, "ON").header("x-amz-version-id");
+        scene.root("PUT @-locked/k", hold, "ON", "x-amz-tagging", "t=open").expect(200);
+        Credentials user = scene.user(
+                allow("s3:GetObject s3:GetObjectVersion", "*"),
+                when(allow("s3:GetObjectLegalHold", "*"), "StringEquals", "s3:ExistingObjectTag/t", "open"));
+        assertThat(scene.send(user, "HEAD @-locked/k").headers()).containsKey(hold);
+        assertThat(scene.send(user, "HEAD @-locked/k?versionId=" + old)
+                        .expect(200)
+                        .headers())
+                .doesNotContainKey(hold);
+    }
+
+    @Test
+    void aFormHasItsPagesReferer() {
+        scene.putPolicy(when(toAnyone(allow("s3:PutObject", "@/*")), "StringEquals", "aws:Referer", "ours"))
+                .expect(204);
+        String post = "POST @ " + Forms.body(Map.of("key", "k"), "a.txt", "content");
+        scene.send(null, post, "Content-Type", Forms.CONTENT_TYPE, "Referer", "theirs")
+                .expect(403);
+        scene.send(null, post, "Content-Type", Forms.CONTENT_TYPE, "Referer", "ours")
+                .expect(204);
     }
 }

@@ -121,7 +121,18 @@ class SnapshotAccessTest {
         scene.send(user, "PUT @-own").expect(200);
         assertThat(scene.send(user, "GET ?prefix=@--snap-").all("Name")).isEmpty();
         assertThat(scene.root("GET ?prefix=@--snap-").all("Name")).hasSize(1);
+        scene.root("PUT @?cors <CORSConfiguration><CORSRule><AllowedOrigin>*</AllowedOrigin>"
+                        + "<AllowedMethod>GET</AllowedMethod></CORSRule></CORSConfiguration>")
+                .expect(200);
+        scene.grant(allow("s3:* tarn:CreateSnapshot", "@-own @-own/*"));
+        String clone = "PUT @-own--snap-x <CreateBucketConfiguration><Tags><Tag><Key>tarn:clone-of</Key>"
+                + "<Value>%s</Value></Tag></Tags></CreateBucketConfiguration>";
         for (String name : new String[] {"@--snap-v1", "@--snap-v2"}) {
+            scene.send(null, "OPTIONS " + name, "Origin", "a", "Access-Control-Request-Method", "GET")
+                    .expect(200);
+            scene.send(user, "POST " + name + "?batch []").expect(403);
+            scene.send(user, "POST " + name + "?delete").expect(403);
+            scene.send(user, clone.formatted(name)).expect(400, "InvalidBucketName");
             scene.send(user, "HEAD " + name).expect(403);
             scene.send(user, "GET " + name + "/k").expect(403);
             scene.send(user, "PUT " + name + "/k").expect(403);
@@ -155,5 +166,12 @@ class SnapshotAccessTest {
         Credentials user = scene.user(allow("tarn:GetCacheStatus", "*"));
         assertThat(scene.admin(user, "cache-status", "{}").expect(200).text()).doesNotContain(tarn.bucket());
         assertThat(scene.admin(TestGateway.ROOT, "cache-status", "{}").text()).contains(tarn.bucket());
+    }
+
+    @Test
+    void aScheduleIsNoWayToDeleteSnapshots() {
+        Credentials user = scene.user(allow("tarn:*", "@"), deny("tarn:DeleteSnapshot", "@"));
+        scene.admin(user, "set-schedule", "{'bucket':'@','everySeconds':60,'keep':1}")
+                .expect(403);
     }
 }

@@ -82,6 +82,16 @@ class WebIdentityTest {
     }
 
     @Test
+    void aDenyToAnyoneBindsAWebIdentity() {
+        String trust = policy("{'Effect':'Allow','Action':'sts:*','Principal':{'Federated':'" + provider + "'}},"
+                + "{'Effect':'Deny','Action':'sts:*','Principal':'*','Condition':{'StringEquals':{'"
+                + Providers.nameOf(issuer.url) + ":sub':'banned'}}}");
+        role = root.newRole("pod-" + Secrets.newId(""), trust);
+        assertThat(tries(issuer.token())).isEqualTo("ok");
+        assertThat(tries(issuer.sign(issuer.claims().subject("banned")))).isEqualTo("AccessDenied");
+    }
+
+    @Test
     void everyClaimIsChecked() {
         assertThat(tries(issuer.sign(issuer.claims().subject("system:serviceaccount:ml:other"))))
                 .isEqualTo("AccessDenied");
