@@ -5,6 +5,7 @@ import io.tarn.ec.Scheme;
 import io.tarn.ec.VectorModule;
 import io.tarn.gateway.Gateway;
 import io.tarn.gateway.GatewayConfig;
+import io.tarn.gateway.audit.AuditLog;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.Site;
 import io.tarn.objects.StoreConfig;
@@ -80,6 +81,12 @@ abstract class ServingCommand implements Callable<Integer> {
                     "Holds the key that protects all other keys. Default: for a server, master.key in the data folder; in a cluster, derived from its secret")
     private @Nullable Path masterKeyFile;
 
+    @Option(
+            names = "--audit-file",
+            paramLabel = "FILE",
+            description = "Where this gateway writes its audit log. Default: audit/audit.log in the data folder")
+    private @Nullable Path auditFile;
+
     @Mixin
     private CacheOptions cache = new CacheOptions();
 
@@ -128,8 +135,17 @@ abstract class ServingCommand implements Callable<Integer> {
                 announce(Banner.withoutEndpoint(site), shutdown);
                 return;
             }
-            GatewayConfig gatewayConfig =
-                    new GatewayConfig(address, keys.credentials(), tls, domains, GatewayConfig.DEFAULT_STALL_TIMEOUT);
+            GatewayConfig gatewayConfig = new GatewayConfig(
+                    address,
+                    keys.credentials(),
+                    tls,
+                    domains,
+                    GatewayConfig.DEFAULT_STALL_TIMEOUT,
+                    new AuditLog.Config(
+                            auditFile != null
+                                    ? auditFile
+                                    : site.dirs().getFirst().resolve("audit/audit.log"),
+                            site.network().self()));
             try (Gateway gateway =
                     withGateway ? Gateway.start(gatewayConfig, store) : Gateway.startForCache(gatewayConfig, store)) {
                 InetSocketAddress endpoint = InetSocketAddress.createUnresolved(first.getHostString(), gateway.port());

@@ -1,6 +1,7 @@
 package io.tarn.cli;
 
 import io.tarn.cli.access.PublicAccessCommand;
+import io.tarn.cli.audit.AuditCommand;
 import io.tarn.cli.bench.BenchCommand;
 import io.tarn.cli.cache.CacheCommand;
 import io.tarn.cli.client.AdminCommand;
@@ -85,6 +86,7 @@ public final class Tarn implements AdminCommand.Program {
         all.add(new UserCommand());
         all.add(new PublicAccessCommand());
         all.add(new KeyCommand());
+        all.add(new AuditCommand());
         all.add(new BenchCommand());
         List<Object> named = all.stream()
                 .filter(command -> args.length > 0

@@ -2,6 +2,7 @@ package io.tarn.gateway;
 
 import io.tarn.gateway.access.Authorizer;
 import io.tarn.gateway.admin.AdminApi;
+import io.tarn.gateway.audit.AuditLog;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.http.HttpServers;
 import io.tarn.gateway.http.PemIdentity;
@@ -62,18 +63,21 @@ public final class Gateway implements AutoCloseable {
         Directory directory = new Directory(store, clock);
         Authenticator authenticator = new Authenticator(config.root(), directory, clock);
         Authorizer authorizer = new Authorizer(store, clock);
+        AuditLog audit = config.audit() == null ? null : AuditLog.open(config.audit(), store);
         Router router = new Router(
                 new VirtualHosts(config.domains()),
                 authenticator,
                 new S3Api(store, authenticator, authorizer, directory),
                 new IamApi(directory, authenticator, clock, authorizer),
                 new AdminApi(store, authorizer, Failures::translate),
-                store);
+                store,
+                audit);
         HttpServers servers = new HttpServers(config.stallTimeout());
         try {
             return new Gateway(servers, identity, router, store, config.listen(), readPath);
         } catch (IOException | RuntimeException e) {
             servers.close();
+            router.close();
             throw e;
         }
     }
@@ -115,5 +119,6 @@ public final class Gateway implements AutoCloseable {
     @Override
     public void close() {
         servers.close();
+        router.close();
     }
 }

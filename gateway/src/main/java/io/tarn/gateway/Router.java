@@ -4,22 +4,29 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tarn.cluster.Freshness;
 import io.tarn.gateway.admin.AdminApi;
+import io.tarn.gateway.audit.AuditLog;
+import io.tarn.gateway.audit.Event;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.iam.IamApi;
 import io.tarn.gateway.payload.HeapBudget;
 import io.tarn.gateway.payload.Payload;
+import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.protocol.UriCodec;
 import io.tarn.gateway.protocol.VirtualHosts;
+import io.tarn.gateway.s3.Operation;
 import io.tarn.gateway.s3.S3Api;
 import io.tarn.metadata.Names;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.ReadPath;
+import java.time.Instant;
 import java.util.HexFormat;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,21 +41,40 @@ final class Router {
     private final IamApi iam;
     private final AdminApi admin;
     private final ObjectStore store;
+    private final @Nullable AuditLog audit;
+    private final AtomicLong secondOfOutageWarning = new AtomicLong();
     private final HeapBudget documents = Payload.newDocumentBudget(HeapBudget.PATIENCE);
 
-    Router(VirtualHosts hosts, Authenticator authenticator, S3Api s3, IamApi iam, AdminApi admin, ObjectStore store) {
+    Router(
+            VirtualHosts hosts,
+            Authenticator authenticator,
+            S3Api s3,
+            IamApi iam,
+            AdminApi admin,
+            ObjectStore store,
+            @Nullable AuditLog audit) {
         this.hosts = hosts;
         this.authenticator = authenticator;
         this.s3 = s3;
         this.iam = iam;
         this.admin = admin;
         this.store = store;
+        this.audit = audit;
+    }
+
+    /** Call it once no request runs. */
+    void close() {
+        if (audit != null) {
+            audit.close();
+        }
     }
 
     void handle(Exchange exchange, ReadPath readPath) {
         String requestId =
                 HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
         exchange.header(REQUEST_ID, requestId);
+        Event event = exchange.event();
+        event.open(audit, requestId);
         S3Request request = null;
         try (HeapBudget.Share heap = documents.emptyShare()) {
             request = parse(exchange);
@@ -61,8 +87,11 @@ final class Router {
             }
         } catch (RuntimeException failure) {
             S3Exception refusal = Failures.translate(failure);
+            event.fail(refusal);
             // The query stays out of the log, because a presigned one is a credential.
-            if (Failures.isFault(refusal)) {
+            if (refusal.error() == S3Error.ServiceUnavailable) {
+                warnOfOutage(requestId, refusal);
+            } else if (Failures.isFault(refusal)) {
                 LOG.warn(
                         "Request {} failed: {} {}",
                         requestId,
@@ -85,6 +114,16 @@ final class Router {
                             .send(exchange, refusal.error().status());
                 }
             }
+        } finally {
+            event.close();
+        }
+    }
+
+    /** Every request fails alike during one, so a line a second is enough. */
+    private void warnOfOutage(String requestId, S3Exception refusal) {
+        long second = Instant.now().getEpochSecond();
+        if (secondOfOutageWarning.getAndSet(second) != second) {
+            LOG.warn("Request {} failed: {}", requestId, refusal.reason().replaceAll("\\p{Cntrl}", "?"));
         }
     }
 
@@ -101,13 +140,24 @@ final class Router {
         if (isHealthCheck(request)) {
             reportHealth(exchange);
         } else if (AdminApi.owns(request)) {
-            admin.handle(request, authenticator.authenticate(request), exchange, heap);
+            exchange.event().named("admin", request.path().substring(AdminApi.PATH.length()));
+            admin.handle(
+                    request, exchange.event().authenticate(() -> authenticator.authenticate(request)), exchange, heap);
         } else if (IamApi.owns(request)) {
             iam.handle(request, exchange, heap, requestId);
         } else {
             // A browser sends its preflight to a URL that was signed for another method.
-            Caller caller = request.method().equals("OPTIONS") ? Caller.ANONYMOUS : authenticator.authenticate(request);
+            Caller caller = request.method().equals("OPTIONS") ? Caller.ANONYMOUS : signerOf(request, exchange.event());
             s3.handle(request, caller, exchange, readPath, heap);
+        }
+    }
+
+    private Caller signerOf(S3Request request, Event event) {
+        try {
+            return event.authenticate(() -> authenticator.authenticate(request));
+        } catch (S3Exception refusal) {
+            event.namedS3(Operation.nameOf(request), request);
+            throw refusal;
         }
     }
 

@@ -29,6 +29,7 @@ public final class Authorizer {
     }
 
     public Guard guard(Caller caller, S3Request request, Exchange exchange) {
+        exchange.event().by(caller);
         return new Guard(this, new RequestFacts(caller, request, exchange, clock, _ -> List.of()));
     }
 

@@ -1,6 +1,7 @@
 package io.tarn.gateway.access;
 
 import io.tarn.cluster.StoreException;
+import io.tarn.gateway.audit.Event;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.policy.Fact;
 import io.tarn.gateway.policy.Facts;
@@ -30,6 +31,10 @@ public final class Guard {
 
     public Caller caller() {
         return request.caller();
+    }
+
+    public Event event() {
+        return request.exchange().event();
     }
 
     /** With the condition keys of an S3 operation. */
@@ -171,8 +176,12 @@ public final class Guard {
 
     /** The message repeats what the caller asked for, and says nothing of the policies or of what exists. */
     private void settle(boolean allowed, Need need) {
+        if (need.kind() == Need.Kind.OTHER && !need.key().equals("*")) {
+            event().on(need.key());
+        }
         if (!allowed) {
             String resource = need.resource() + (need.kind() == Need.Kind.ALL_OBJECTS ? "*" : "");
+            event().refuse(need.action(), resource);
             throw S3Error.AccessDenied.because(
                     caller().isAnonymous()
                             ? "Access Denied: the request is not signed."

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tarn.gateway.access.Authorizer;
 import io.tarn.gateway.access.Guard;
+import io.tarn.gateway.access.Need;
+import io.tarn.gateway.audit.Event;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.payload.ChecksumAlgorithm;
@@ -15,6 +17,7 @@ import io.tarn.gateway.protocol.S3Request;
 import io.tarn.objects.ObjectStore;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -25,6 +28,9 @@ public final class AdminApi {
     public static final String PATH = "/_tarn/v1/";
 
     private static final int MAX_REQUEST_BYTES = 1 << 20;
+    /** Names that the server chose. Other answers hold secrets. */
+    private static final List<String> AUDITED_ANSWERS = List.of("snapshot", "previous", "pin");
+
     private static final Pattern SHA_256 = Pattern.compile("\\p{XDigit}{64}");
 
     private final Map<String, Route> routes;
@@ -49,9 +55,17 @@ public final class AdminApi {
         try {
             Json arguments = readArguments(request, caller, exchange, heap);
             refuseUnknownFields(route, arguments);
+            describe(arguments, guard.event());
             route.scope().check(route.action(), arguments, guard);
+            if (route.changes()) {
+                guard.event().beginChange();
+            }
             switch (route.handler()) {
-                case Route.Guarded single -> reply(exchange, 200, single.answer(arguments, guard));
+                case Route.Guarded single -> {
+                    Json answer = single.answer(arguments, guard);
+                    AUDITED_ANSWERS.forEach(name -> guard.event().detail(name, answer.value(name)));
+                    reply(exchange, 200, answer);
+                }
                 case Route.Filtered streamed -> stream(streamed, arguments, exchange, guard);
             }
         } catch (Json.Malformed e) {
@@ -92,6 +106,20 @@ public final class AdminApi {
                     .toString());
         } catch (CharacterCodingException e) {
             throw S3Error.InvalidArgument.because("The body is not UTF-8.");
+        }
+    }
+
+    /** No call takes a secret. */
+    private static void describe(Json arguments, Event event) {
+        for (String name : arguments.names()) {
+            Object value = arguments.value(name);
+            // As text, which is cut short: nested, it could make a line of a megabyte.
+            event.detail(name, value instanceof Json || value instanceof List ? value.toString() : value);
+        }
+        if (arguments.value("bucket") instanceof String bucket) {
+            event.on(Need.S3_ARN + bucket);
+        } else if (arguments.value("snapshot") instanceof String snapshot) {
+            event.on(Need.S3_ARN + snapshot);
         }
     }
 

@@ -73,6 +73,33 @@ public final class Json {
         return fields.containsKey(name);
     }
 
+    @Nullable
+    Object value(String name) {
+        return fields.get(name);
+    }
+
+    /** A copy in which longer texts are cut and end in "...", and longer lists are cut. */
+    public Json shortened(int mostChars, int mostItems) {
+        Json copy = new Json();
+        fields.forEach((name, value) -> copy.put(name, shortened(value, mostChars, mostItems)));
+        return copy;
+    }
+
+    private static @Nullable Object shortened(@Nullable Object value, int mostChars, int mostItems) {
+        return switch (value) {
+            case String text
+            when text.length() > mostChars ->
+                text.substring(0, mostChars - (Character.isLowSurrogate(text.charAt(mostChars)) ? 1 : 0)) + "...";
+            case Json json -> json.shortened(mostChars, mostItems);
+            case List<?> items ->
+                items.stream()
+                        .limit(mostItems)
+                        .<@Nullable Object>map(item -> shortened(item, mostChars, mostItems))
+                        .toList();
+            case null, default -> value;
+        };
+    }
+
     /** What kind of line this is. */
     public String type() {
         return text("type");

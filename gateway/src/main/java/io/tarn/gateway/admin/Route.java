@@ -60,6 +60,11 @@ record Route(String name, String action, Scope scope, List<String> fields, Handl
         return new Route(name, action, Scopes::store, List.of(fields), handler);
     }
 
+    /** Unless its action's verb says that it only looks, the audit log takes it for a change. */
+    boolean changes() {
+        return !action.matches("\\w+:(Get|List|Diff|Verify|Check).*");
+    }
+
     Route on(Scope narrower) {
         return new Route(name, action, narrower, fields, handler);
     }

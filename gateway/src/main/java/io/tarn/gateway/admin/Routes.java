@@ -23,6 +23,7 @@ final class Routes {
         UserCalls users = new UserCalls(store);
         ClusterCalls cluster = new ClusterCalls(store.cluster());
         KeyCalls keys = new KeyCalls(store);
+        AuditCalls audit = new AuditCalls(store);
         return List.of(
                 single("status", "tarn:GetStatus", new StatusCalls(store)::status),
                 single("drain", "tarn:ManageCluster", cluster::drain, "target"),
@@ -78,6 +79,8 @@ final class Routes {
                         .on(Scopes::snapshotContent),
                 single("get-public-access-block", "tarn:GetPublicAccessBlock", access::get),
                 single("put-public-access-block", "tarn:PutPublicAccessBlock", access::put, AccessCalls.flagNames()),
+                single("get-audit", "tarn:GetAudit", audit::get),
+                single("set-audit", "tarn:PutAudit", audit::set, "bucket", "dataAccess"),
                 guarded("add-user", "iam:CreateUser", users::add, "name", "as", "buckets")
                         .on(UserCalls::byEachStep),
                 guarded("list-users", "iam:ListUsers", users::list).on(UserCalls::byEachStep),

@@ -36,7 +36,7 @@ final class SigV2 {
     static Caller verify(String stringToSign, String signature, Signer signer, String authType) {
         byte[] expected = new Hmac("HmacSHA1", signer.secretKey().getBytes(UTF_8)).sign(stringToSign);
         if (!Hmac.matches(Base64.getEncoder().encodeToString(expected), signature)) {
-            throw Hmac.mismatch(stringToSign);
+            throw signer.mismatch(stringToSign);
         }
         return signer.signed(new Signing(Signing.VERSION_2, authType, 0), null);
     }

@@ -25,14 +25,14 @@ final class SigV4 {
         String stringToSign = stringToSign(claim, canonical);
         Hmac key = signer.keyThatSigned(claim.scope(), stringToSign, claim.signature());
         if (key == null) {
-            throw Hmac.mismatch(stringToSign).with("CanonicalRequest", Hmac.withoutToken(canonical));
+            throw signer.mismatch(stringToSign).with("CanonicalRequest", Hmac.withoutToken(canonical));
         }
         return signer.signed(claim.signing(), new ChunkSignatures(key, claim));
     }
 
     static Caller verifyPolicy(String policy, SigV4Claim claim, Signer signer) {
         if (signer.keyThatSigned(claim.scope(), policy, claim.signature()) == null) {
-            throw Hmac.mismatch(policy);
+            throw signer.mismatch(policy);
         }
         return signer.signed(claim.signing(), null);
     }

@@ -1,5 +1,6 @@
 package io.tarn.gateway.auth;
 
+import io.tarn.gateway.protocol.S3Exception;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,10 @@ public final class Signer {
 
     Caller signed(Signing signing, @Nullable ChunkSignatures chunkSignatures) {
         return new Caller(identity, credentials.accessKey(), signing, chunkSignatures);
+    }
+
+    S3Exception mismatch(String stringToSign) {
+        return Hmac.mismatch(stringToSign).with("AWSAccessKeyId", credentials.accessKey());
     }
 
     String secretKey() {

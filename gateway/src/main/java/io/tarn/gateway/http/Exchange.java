@@ -1,6 +1,7 @@
 package io.tarn.gateway.http;
 
 import io.netty.buffer.Unpooled;
+import io.tarn.gateway.audit.Event;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.buffer.Buffer;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * A small reply costs one hop to the event loop and one write. A reply left unfinished closes the connection, which
  * is the only way that HTTP/1.1 has to say so.
  */
-public final class Exchange {
+public final class Exchange implements Event.Source {
     /** One piece on its way while the handler reads the next. More would leave the CPU's cache before being sent. */
     private static final int MAX_PIECES_IN_FLIGHT = 1;
 
@@ -33,6 +34,7 @@ public final class Exchange {
     private final RequestBody body;
     private final Semaphore window = new Semaphore(MAX_PIECES_IN_FLIGHT);
 
+    private final Event event = new Event(this);
     private boolean continueOwed;
     private int status;
     private long unsentBytes;
@@ -57,6 +59,11 @@ public final class Exchange {
         return request.decoderResult().cause();
     }
 
+    /** What the audit log is to say of this request. */
+    public Event event() {
+        return event;
+    }
+
     public String method() {
         return request.method().name();
     }
@@ -67,6 +74,7 @@ public final class Exchange {
     }
 
     /** The address at the other end of the connection, which is a proxy's if there is one. */
+    @Override
     public String peerAddress() {
         String address = request.remoteAddress().hostAddress();
         int zone = address.indexOf('%');

@@ -29,6 +29,7 @@ final class AccessKeys {
                 .setCreatedSeconds(call.directory.now().getEpochSecond())
                 .build();
         call.records.put(Kind.USER, user.toBuilder().addKeys(key));
+        call.guard.event().detail("issuedAccessKey", id);
         return new Credentials(id, secret);
     }
 

@@ -56,6 +56,9 @@ final class Call {
     /** Returns the reply, with its root still open. */
     XmlWriter run() {
         action.authorise().accept(this);
+        if (action.changesIdentities() || action.name().startsWith("AssumeRole")) {
+            guard.event().beginChange();
+        }
         action.handler().accept(this);
         return xml.end();
     }

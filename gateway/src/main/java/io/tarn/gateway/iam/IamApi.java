@@ -75,6 +75,7 @@ public final class IamApi {
             exchange.header("x-amzn-RequestId", requestId);
             xml.start("ResponseMetadata").add("RequestId", requestId).send(exchange, 200);
         } catch (IamError.Refusal refusal) {
+            exchange.event().fail(refusal.error.status, refusal.error.name());
             refuse(exchange, refusal.error.status, refusal.error.name(), refusal.reason, requestId);
         }
     }
@@ -86,9 +87,12 @@ public final class IamApi {
             throw IamError.MissingAction.because("The request has no parameter named Action.");
         }
         Action action = actions.named(name);
-        Caller signer = authenticator.authenticate(request, action.service().word, form);
+        exchange.event().named(action.service().word, action.name());
+        Caller signer =
+                exchange.event().authenticate(() -> authenticator.authenticate(request, action.service().word, form));
         heap.resize(signer.isAnonymous() ? 0 : form.length * HEAP_PER_POLICY_BYTE);
         parameters.checkFor(action);
+        parameters.describeTo(exchange.event());
         WebTokens.Verified token = action.parameters().contains("WebIdentityToken")
                 ? webTokens.verify(parameters.text("WebIdentityToken"), directory.records())
                 : null;

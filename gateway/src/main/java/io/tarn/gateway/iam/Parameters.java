@@ -1,13 +1,16 @@
 package io.tarn.gateway.iam;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tarn.gateway.audit.Event;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.Text;
 import io.tarn.gateway.protocol.UriCodec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +23,10 @@ final class Parameters {
     private static final int MAX_PARAMETERS = 300;
 
     private static final Pattern MEMBER = Pattern.compile("\\.member\\.[1-9][0-9]{0,2}");
+    /** Those that the audit log shows: no token, and no ExternalId. */
+    private static final Pattern AUDITED = Pattern.compile(
+            "\\w*(Name|Arn|Path|Duration\\w*)|Url|Status|AccessKeyId|VersionId|SetAsDefault|(Tag|ClientID|Thumbprint|PolicyArns).*");
+
     private static final String NAME = "[\\w+=,.@-]";
     private static final String TAG = "[\\p{L}\\p{Z}\\p{N}_.:/=+@-]";
     private static final String TEXT = "[\\t\\n\\r\\x20-\\x{FFFD}]";
@@ -99,6 +106,17 @@ final class Parameters {
                         shape.pattern().isEmpty()
                                 ? name + " is a list: give " + name + ".member.1 and so on."
                                 : name + " must match " + shape + ".");
+            }
+        });
+    }
+
+    /** Call it after {@link #checkFor}. */
+    void describeTo(Event event) {
+        new TreeMap<>(values).forEach((name, value) -> {
+            if (name.equals("Policy") || name.endsWith("PolicyDocument")) {
+                event.policy(value.getBytes(UTF_8));
+            } else if (AUDITED.matcher(name).matches()) {
+                event.detail(name, value);
             }
         });
     }

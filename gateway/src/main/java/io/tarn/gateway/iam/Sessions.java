@@ -57,6 +57,7 @@ final class Sessions {
         if (token.length() > MAX_TOKEN_CHARS) {
             throw IamError.PackedPolicyTooLarge.because("The session's policies are too large for its token.");
         }
+        call.guard.event().detail("issuedAccessKey", accessKey);
         call.xml
                 .start("Credentials")
                 .add("AccessKeyId", accessKey)

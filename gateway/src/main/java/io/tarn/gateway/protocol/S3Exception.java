@@ -2,6 +2,7 @@ package io.tarn.gateway.protocol;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A refusal to send to the client. It is an answer rather than a fault, so it has no stack trace. */
 public final class S3Exception extends RuntimeException {
@@ -34,6 +35,10 @@ public final class S3Exception extends RuntimeException {
     public S3Exception with(String element, Object value) {
         details.put(element, value.toString());
         return this;
+    }
+
+    public @Nullable String detail(String element) {
+        return details.get(element);
     }
 
     /** Adds a header to the reply. */

@@ -99,6 +99,11 @@ final class Call {
     byte[] body() {
         if (body == null) {
             body = payload().readDocument(heap);
+            if (operation == Operation.PutBucketPolicy) {
+                exchange.event().policy(body);
+            } else {
+                exchange.event().document(body);
+            }
         }
         return body;
     }

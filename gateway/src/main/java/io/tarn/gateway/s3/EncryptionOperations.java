@@ -73,6 +73,12 @@ record EncryptionOperations(ObjectStore store) {
         return asked.needsCustomerKey() ? asked : rule.protection();
     }
 
+    /** For an object that no request asks for. */
+    Protection ofBucket(String bucket) {
+        Rule rule = SETTING.of(store, bucket);
+        return rule == null ? Protection.NONE : rule.protection();
+    }
+
     @Nullable
     DataKey newKey(Call call) {
         return store.keyring().newKey(ofNewObject(call), Sse.customerKey(call));

@@ -1,5 +1,6 @@
 package io.tarn.gateway.s3;
 
+import io.tarn.gateway.access.Need;
 import io.tarn.gateway.http.HttpDates;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
@@ -71,6 +72,11 @@ record ObjectDeletes(ObjectStore store) {
         List<Deleted> outcomes = store.namespace().keys().delete(call.bucket(), deletions);
         for (int i = 0; i < accepted.size(); i++) {
             Deleted outcome = outcomes.get(i);
+            if (outcome.getRefusal() == Deleted.Refusal.LOCKED) {
+                String arn =
+                        Need.S3_ARN + call.bucket() + "/" + deletions.get(i).getKey();
+                call.exchange().event().refuse("s3:DeleteObjectVersion", arn);
+            }
             if (outcome.getRefusal() != Deleted.Refusal.NONE) {
                 refusal(outcome).writeTo(start(xml, "Error", accepted.get(i))).end();
             } else if (!quiet) {

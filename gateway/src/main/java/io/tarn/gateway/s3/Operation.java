@@ -120,6 +120,23 @@ public enum Operation {
         return this == PutObject || this == CopyObject || this == CreateMultipartUpload;
     }
 
+    /** Whether it changes a bucket, a snapshot, an ACL or a lock, rather than data. The audit log has all of those. */
+    boolean changesRules() {
+        return switch (this) {
+            case PutObjectAcl, PutObjectRetention, PutObjectLegalHold -> true;
+            default -> target == Target.BUCKET && (method.equals("PUT") || method.equals("DELETE"));
+        };
+    }
+
+    /** The method, for a request that is no operation. */
+    public static String nameOf(S3Request request) {
+        try {
+            return of(request).name();
+        } catch (S3Exception _) {
+            return request.method();
+        }
+    }
+
     static Operation of(S3Request request) {
         Target target =
                 !request.key().isEmpty() ? Target.OBJECT : request.bucket().isEmpty() ? Target.SERVICE : Target.BUCKET;

@@ -74,12 +74,16 @@ public final class S3Api {
 
     /** Everything that is checked before a handler runs. Nothing about what is stored is said before the rights are. */
     Call admit(Call call) {
+        call.exchange().event().namedS3(call.operation().name(), call.request());
         KeyRules.check(call.key());
         call.permissions().check();
         snapshotWrites.refuse(call);
         MissingFeatures.refuse(call.request());
         if (call.operation().describesNewObject()) {
             call.setAccessOfNewObject(acls.accessOfNewObject(call));
+        }
+        if (call.operation().changesRules()) {
+            call.exchange().event().beginChange();
         }
         return call;
     }

@@ -93,7 +93,10 @@ final class Documents {
 
     static RawReply send(Sample sample, String body) {
         if (uploadId == null) {
-            tarn.raw("PUT", "/plain").header("x-amz-object-ownership", "ObjectWriter").send().expect(200);
+            tarn.raw("PUT", "/plain")
+                    .header("x-amz-object-ownership", "ObjectWriter")
+                    .send()
+                    .expect(200);
             tarn.raw("PUT", "/locked")
                     .header("x-amz-bucket-object-lock-enabled", "true")
                     .send()

@@ -2,6 +2,7 @@ package io.tarn.gateway.testing;
 
 import io.tarn.gateway.Gateway;
 import io.tarn.gateway.GatewayConfig;
+import io.tarn.gateway.audit.AuditLog;
 import io.tarn.gateway.auth.Credentials;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.StoreConfig;
@@ -60,7 +61,7 @@ public final class TestGateway implements BeforeAllCallback, BeforeEachCallback,
         folder = Files.createTempDirectory("tarn-gateway");
         store = closeAtEnd(ObjectStore.open(
                 StoreConfig.in(dataFolder()).with(UPKEEP).withCache(List.of(), OptionalLong.of(64 << 20))));
-        Gateway gateway = closeAtEnd(Gateway.start(new GatewayConfig(ANY_PORT, ROOT), store));
+        Gateway gateway = closeAtEnd(Gateway.start(audited(auditFile()), store));
         address = new InetSocketAddress(ANY_PORT.getAddress(), gateway.port());
         cacheAddress = new InetSocketAddress(ANY_PORT.getAddress(), gateway.listenForCacheNearby());
     }
@@ -80,6 +81,20 @@ public final class TestGateway implements BeforeAllCallback, BeforeEachCallback,
                 Files.delete(file);
             }
         }
+    }
+
+    public static GatewayConfig audited(Path file) {
+        return new GatewayConfig(
+                ANY_PORT,
+                ROOT,
+                null,
+                List.of(),
+                GatewayConfig.DEFAULT_STALL_TIMEOUT,
+                new AuditLog.Config(file, "test"));
+    }
+
+    public Path auditFile() {
+        return folder.resolve("audit.log");
     }
 
     public ObjectStore store() {
