@@ -100,6 +100,7 @@ record ObjectDeletes(ObjectStore store) {
             throw S3Error.InvalidArgument.because("A key must not be empty.");
         }
         call.require("s3:DeleteObject", call.bucket(), key, version);
+        call.permissions().checkETag(object.optional("ETag"), key, version);
         return withConditions(
                 deletion(call, key, version),
                 object.optional("ETag"),

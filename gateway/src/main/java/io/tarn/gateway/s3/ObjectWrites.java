@@ -46,8 +46,4 @@ record ObjectWrites(ObjectStore store) {
             return stored;
         }
     }
-
-    void copyObject(Call call) {
-        new ObjectCopies(store).copyObject(call);
-    }
 }

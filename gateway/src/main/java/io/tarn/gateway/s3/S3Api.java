@@ -24,6 +24,7 @@ public final class S3Api {
     private final ObjectReads reads;
     private final BatchReads batches = new BatchReads();
     private final ObjectWrites writes;
+    private final ObjectCopies copies;
     private final ObjectDeletes deletes;
     private final MultipartUploads uploads;
     private final MultipartCompletion completion;
@@ -54,6 +55,7 @@ public final class S3Api {
         listings = new ObjectListings(store);
         reads = new ObjectReads(store);
         writes = new ObjectWrites(store);
+        copies = new ObjectCopies(store);
         deletes = new ObjectDeletes(store);
         uploads = new MultipartUploads(store);
         completion = new MultipartCompletion(store);
@@ -154,7 +156,7 @@ public final class S3Api {
             case HeadObject, HeadMember -> reads::headObject;
             case GetObjectAttributes -> reads::getObjectAttributes;
             case PutObject -> writes::putObject;
-            case CopyObject -> writes::copyObject;
+            case CopyObject -> copies::copyObject;
             case DeleteObject -> deletes::deleteObject;
             case DeleteObjects -> deletes::deleteObjects;
             case CreateMultipartUpload -> uploads::createMultipartUpload;

@@ -224,6 +224,19 @@ class BucketPolicyTest {
     }
 
     @Test
+    void testingAnETagTakesTheRightToRead() {
+        tarn.put("/k", "content");
+        Credentials user = scene.user(allow("s3:DeleteObject", "@/*"));
+        scene.send(user, "DELETE @/k", "if-match", "guess").expect(403);
+        assertThat(tarn.request("POST", "?delete")
+                        .as(user)
+                        .hashedBody("<Delete><Object><Key>k</Key><ETag>guess</ETag></Object></Delete>")
+                        .send()
+                        .one("Code"))
+                .isEqualTo("AccessDenied");
+    }
+
+    @Test
     void aLockIsShownByTheRightToTheVersionThatIsRead() {
         scene.root("PUT @-locked", "x-amz-bucket-object-lock-enabled", "true").expect(200);
         String hold = "x-amz-object-lock-legal-hold";
