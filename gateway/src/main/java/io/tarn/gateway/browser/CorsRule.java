@@ -102,7 +102,7 @@ public record CorsRule(
         xml.add("MaxAgeSeconds", maxAgeSeconds).end();
     }
 
-    /** @param askedHeaders those that a preflight names */
+    /** The asked headers are those that a preflight names. */
     public boolean allows(String origin, String method, List<String> askedHeaders) {
         return methods.contains(method)
                 && matchesAny(origins, origin)

@@ -98,8 +98,9 @@ record PostUploads(ObjectStore store, Authenticator authenticator) {
         if (fields.containsKey("acl")) {
             headers.put("x-amz-acl", fields.get("acl"));
         }
-        if (!fields.getOrDefault("tagging", "").isEmpty()) {
-            headers.put("x-amz-tagging", tagsAsHeader(fields.get("tagging")));
+        String tagging = fields.getOrDefault("tagging", "");
+        if (!tagging.isEmpty()) {
+            headers.put("x-amz-tagging", tagsAsHeader(tagging));
         }
         return headers;
     }

@@ -126,13 +126,13 @@ class SnapshotAccessTest {
                 .expect(200);
         scene.grant(allow("s3:* tarn:CreateSnapshot", "@-own @-own/*"));
         String clone = "PUT @-own--snap-x <CreateBucketConfiguration><Tags><Tag><Key>tarn:clone-of</Key>"
-                + "<Value>%s</Value></Tag></Tags></CreateBucketConfiguration>";
+                + "<Value>SOURCE</Value></Tag></Tags></CreateBucketConfiguration>";
         for (String name : new String[] {"@--snap-v1", "@--snap-v2"}) {
             scene.send(null, "OPTIONS " + name, "Origin", "a", "Access-Control-Request-Method", "GET")
                     .expect(200);
             scene.send(user, "POST " + name + "?batch []").expect(403);
             scene.send(user, "POST " + name + "?delete").expect(403);
-            scene.send(user, clone.formatted(name)).expect(400, "InvalidBucketName");
+            scene.send(user, clone.replace("SOURCE", name)).expect(400, "InvalidBucketName");
             scene.send(user, "HEAD " + name).expect(403);
             scene.send(user, "GET " + name + "/k").expect(403);
             scene.send(user, "PUT " + name + "/k").expect(403);

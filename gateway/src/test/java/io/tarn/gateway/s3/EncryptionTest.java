@@ -457,7 +457,7 @@ class EncryptionTest {
         for (int first : new int[] {0, 1}) {
             List<Extent> arranged = new ArrayList<>(Blobs.slice(extents, (long) first * frameBytes, frameBytes));
             arranged.addAll(Blobs.slice(extents, (1L - first) * frameBytes, frameBytes));
-            arranged.addAll(Blobs.slice(extents, 2 * frameBytes, 16));
+            arranged.addAll(Blobs.slice(extents, 2L * frameBytes, 16));
             tarn.store()
                     .namespace()
                     .keys()
