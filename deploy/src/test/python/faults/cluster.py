@@ -173,7 +173,7 @@ def eventually(attempt, what):
             if time.monotonic() - told > 10:
                 told = time.monotonic()
                 print(f"{time.strftime('%T')} still waiting for {what}: {str(refusal)[:500]}", flush=True)
-            time.sleep(0.5)
+            time.sleep(0.2)
 
 
 class Cluster:
