@@ -144,7 +144,7 @@ abstract class ServingCommand implements Callable<Integer> {
                     new AuditLog.Config(
                             auditFile != null
                                     ? auditFile
-                                    : site.dirs().getFirst().resolve("audit/audit.log"),
+                                    : site.dirsByHealth().getFirst().resolve("audit/audit.log"),
                             site.network().self()));
             try (Gateway gateway =
                     withGateway ? Gateway.start(gatewayConfig, store) : Gateway.startForCache(gatewayConfig, store)) {

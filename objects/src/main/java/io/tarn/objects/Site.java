@@ -1,10 +1,12 @@
 package io.tarn.objects;
 
+import io.tarn.cluster.DurableFiles;
 import io.tarn.cluster.Group;
 import io.tarn.cluster.Startup;
 import io.tarn.cluster.net.Network;
 import io.tarn.ec.Scheme;
 import io.tarn.placement.PlacementConfig.Disk;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -12,6 +14,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,11 +66,31 @@ public record Site(
         return Startup.untilAvailable(peers, step);
     }
 
+    /** The data folders, with any dead disks last. */
+    public List<Path> dirsByHealth() {
+        if (dirs.size() == 1) {
+            return dirs;
+        }
+        List<Path> working = dirs.stream().filter(Site::takesWrites).toList();
+        return Stream.concat(working.stream(), dirs.stream()).distinct().toList();
+    }
+
+    private static boolean takesWrites(Path dir) {
+        try {
+            DurableFiles.createDirectories(dir);
+            Files.delete(Files.createTempFile(dir, "probe", null));
+            return true;
+        } catch (IOException _) {
+            return false;
+        }
+    }
+
     /** A process alone has a member on enough disks to lose as many as its data can. Members that exist stay. */
     Group manager(Part part, @Nullable Scheme scheme) {
         String name = part == Part.NAMESPACE ? "namespace" : "containers";
-        List<Path> places =
-                dirs.stream().map(dir -> dir.resolve("metadata").resolve(name)).toList();
+        List<Path> places = dirsByHealth().stream()
+                .map(dir -> dir.resolve("metadata").resolve(name))
+                .toList();
         long existing = places.stream().filter(Files::exists).count();
         long wanted = isAlone() ? 2L * spareMembers(scheme) + 1 : parts.contains(part) ? 1 : 0;
         if (wanted == 0 && existing > 0) {
