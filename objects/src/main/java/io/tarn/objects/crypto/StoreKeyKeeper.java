@@ -113,11 +113,20 @@ final class StoreKeyKeeper {
         }
         replace(record, StoreKey.newBuilder(), storeKey, next);
         if (isInFolders()) {
-            for (Path file : source.folderFiles()) {
-                MasterKey.write(file, List.of(next));
-            }
+            dropAllBut(next);
         }
         return next.id;
+    }
+
+    /** The rotation is done. To report a failure now would have its caller trust a backup of the old key. */
+    private void dropAllBut(MasterKey master) {
+        for (Path file : source.folderFiles()) {
+            try {
+                MasterKey.write(file, List.of(master));
+            } catch (IOException e) {
+                LOG.warn("The old master key stays in {}, beside the new one: {}", file, e.toString());
+            }
+        }
     }
 
     /** Any of these opens the store. */

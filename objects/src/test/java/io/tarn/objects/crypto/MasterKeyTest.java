@@ -93,6 +93,17 @@ class MasterKeyTest {
     }
 
     @Test
+    void aRotationThatCannotDropTheOldKeyStillNamesTheNewOne() throws IOException {
+        Keyring keyring = start(null, null, disks);
+        // Through the link the second disk has the new key unwritten, so it refuses only the last step.
+        Files.delete(keyOn(1));
+        Files.createSymbolicLink(keyOn(1), keyOn(0));
+        Files.createDirectories(disks.get(1).resolve("master.key.new/full"));
+        String id = keyring.rotateMasterKey();
+        assertThat(start(null, null, disks).masterKeyIds()).containsExactly(id);
+    }
+
+    @Test
     void aServerGrowsIntoAClusterWhichMovesToAFile() throws IOException {
         start(null, null, disks);
         Keyring first = start(null, "the cluster's secret", disks);
