@@ -118,6 +118,10 @@ public final class Guard {
         require(Need.allObjects("s3:GetObject", bucket, prefix));
     }
 
+    public void requireWriteAll(String bucket) {
+        require(Need.allObjects("s3:PutObject", bucket, ""));
+    }
+
     /** For bringing a bucket's or a snapshot's content, old versions too, under another bucket's rules. */
     public void requireTakeAll(String source, String prefix) {
         requireReadAll(source, prefix);

@@ -80,7 +80,8 @@ final class Routes {
                 single("get-public-access-block", "tarn:GetPublicAccessBlock", access::get),
                 single("put-public-access-block", "tarn:PutPublicAccessBlock", access::put, AccessCalls.flagNames()),
                 single("get-audit", "tarn:GetAudit", audit::get),
-                single("set-audit", "tarn:PutAudit", audit::set, "bucket", "dataAccess"),
+                single("set-audit", "tarn:PutAudit", audit::set, "bucket", "dataAccess")
+                        .on(Scopes::audit),
                 guarded("add-user", "iam:CreateUser", users::add, "name", "as", "buckets")
                         .on(UserCalls::byEachStep),
                 guarded("list-users", "iam:ListUsers", users::list).on(UserCalls::byEachStep),

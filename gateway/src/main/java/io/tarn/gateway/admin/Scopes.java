@@ -65,6 +65,14 @@ final class Scopes {
         }
     }
 
+    /** The log's own writes pass no policy, so only root may aim them at a bucket that it could not write to itself. */
+    static void audit(String action, Json request, Guard guard) {
+        store(action, request, guard);
+        if (request.has("bucket") && !guard.caller().isRoot()) {
+            guard.requireWriteAll(request.text("bucket"));
+        }
+    }
+
     static void cloning(String action, Json request, Guard guard) {
         guard.requireClone(request.text("source"), request.text("bucket"));
     }

@@ -228,6 +228,20 @@ class AuditTest {
     }
 
     @Test
+    void theLogGoesOnlyWhereItsSetterMayWrite() throws IOException {
+        String own = tarn.newBucket();
+        Credentials auditor = new TestUsers(tarn)
+                .create("auditor", TestUsers.allow("tarn:PutAudit", "*"), TestUsers.allow("s3:PutObject", own + "/*"));
+        for (String bucket : List.of(tarn.bucket(), own)) {
+            request("POST", AdminApi.PATH + "set-audit")
+                    .as(auditor)
+                    .hashedBody(new Json().put("bucket", bucket).toString())
+                    .send()
+                    .expect(bucket.equals(own) ? 200 : 403);
+        }
+    }
+
+    @Test
     void linesReachALockedAndEncryptedBucketAfterAnOutage() throws Exception {
         request("PUT", "/trail")
                 .header("x-amz-bucket-object-lock-enabled", "true")
