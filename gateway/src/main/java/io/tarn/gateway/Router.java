@@ -113,6 +113,8 @@ final class Router {
                     refusal.toXml(exchange.rawPath(), requestId)
                             .send(exchange, refusal.error().status());
                 }
+            } else {
+                event.brokeOff();
             }
         } finally {
             event.close();

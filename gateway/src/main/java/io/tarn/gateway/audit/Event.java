@@ -49,6 +49,7 @@ public final class Event {
     private int status;
     private boolean denied;
     private boolean changing;
+    private boolean brokenOff;
 
     /** Asked only when a line is due. */
     public interface Source {
@@ -139,13 +140,18 @@ public final class Event {
         denied = status < 500 && (denied || status == 403 || DENIALS_WITH_STATUS_400.contains(code));
     }
 
+    /** The failure came after the reply had begun, as when a client hangs up, so it undid nothing. */
+    public void brokeOff() {
+        brokenOff = true;
+    }
+
     /** Writes the request's line, if it is to have one. */
     public void close() {
         if (log == null) {
             return;
         }
         // After a fault, nobody knows whether the change was made.
-        if (changing && (status == 0 || (status >= 500 && status != 501))) {
+        if (changing && (status == 0 || brokenOff || (status >= 500 && status != 501))) {
             log.recordChange(requestId, describe(outcome));
             return;
         }

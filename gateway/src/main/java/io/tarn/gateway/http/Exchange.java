@@ -170,6 +170,7 @@ public final class Exchange implements Event.Source {
         window.acquireUninterruptibly();
         unsentBytes -= piece.remaining();
         if (writeFailed || unsentBytes < 0) {
+            window.release();
             release.run();
             throw writeFailed ? new ClientFailure(false) : new IllegalStateException("reply exceeds its length");
         }

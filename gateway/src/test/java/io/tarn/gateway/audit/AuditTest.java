@@ -7,6 +7,7 @@ import io.tarn.gateway.Gateway;
 import io.tarn.gateway.admin.AdminApi;
 import io.tarn.gateway.admin.Json;
 import io.tarn.gateway.auth.Credentials;
+import io.tarn.gateway.testing.RawConnection;
 import io.tarn.gateway.testing.RawReply;
 import io.tarn.gateway.testing.RawRequest;
 import io.tarn.gateway.testing.TestData;
@@ -18,6 +19,7 @@ import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
@@ -225,6 +227,22 @@ class AuditTest {
         AuditLog.open(config, tarn.store()).close();
         AuditLog.open(config, tarn.store()).close();
         assertThat(lines("").stream().map(AuditTest::gist)).containsExactly("unverified iam:CreateUser * Unknown");
+    }
+
+    @Test
+    void aChangeHasItsLineThoughItsClientHangsUp() throws Exception {
+        // The answer names each missing key, which is more than the sockets hold.
+        Json dataset = new Json()
+                .put("bucket", tarn.bucket())
+                .put("prefix", "p".repeat(1000))
+                .put("keys", Collections.nCopies(10_000, "k"));
+        RawRequest evict = request("POST", AdminApi.PATH + "evict-cache").hashedBody(dataset.toString());
+        try (RawConnection client =
+                new RawConnection(new InetSocketAddress(TestGateway.ANY_PORT.getAddress(), gateway.port()))) {
+            client.write(evict.head()).write(evict.body()).readHead().expect(200);
+        }
+        await(() -> folder.resolve("log").toFile().length() > 0);
+        assertThat(lines("").stream().map(AuditTest::gist)).containsExactly("root admin:evict-cache @ IncompleteBody");
     }
 
     @Test
