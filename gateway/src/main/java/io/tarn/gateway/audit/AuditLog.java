@@ -64,7 +64,7 @@ public final class AuditLog implements AutoCloseable {
     private final ScheduledExecutorService timer =
             Executors.newScheduledThreadPool(3, Thread.ofVirtual().name("audit").factory());
 
-    /** @param node names this gateway in each line */
+    /** The node names this gateway in each line. */
     public record Config(Path file, String node) {}
 
     private AuditLog(Path file, String node, Path state, FileChannel lock, ObjectStore store) throws IOException {

@@ -75,11 +75,11 @@ final class Delivery {
 
     private void deliver(Kind kind, AuditSettings target) throws IOException {
         Journal journal = journals.get(kind);
-        for (int i = 0;
-                i < BATCHES_A_ROUND
-                        && journal != null
-                        && journal.undelivered(BATCH_BYTES) instanceof Journal.Batch batch;
-                i++) {
+        for (int i = 0; i < BATCHES_A_ROUND && journal != null; i++) {
+            Journal.Batch batch = journal.undelivered(BATCH_BYTES);
+            if (batch == null) {
+                return;
+            }
             if (namespace.buckets().get(target.bucket()).getId() != target.bucketId()) {
                 throw new IOException("the bucket " + target.bucket() + " was made anew; run 'tarn audit set' again");
             }

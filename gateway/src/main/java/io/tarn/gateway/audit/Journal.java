@@ -84,7 +84,7 @@ final class Journal implements Closeable {
             }
             opened.setLength(end);
             opened.seek(end);
-            sync(file.getParent());
+            sync(file.resolveSibling("."));
         }
         return out;
     }

@@ -25,7 +25,7 @@ class JournalTest {
 
     private static List<String> deliver(Journal journal) throws IOException {
         List<String> lines = new ArrayList<>();
-        while (journal.undelivered(9) instanceof Journal.Batch batch) {
+        for (Journal.Batch batch = journal.undelivered(9); batch != null; batch = journal.undelivered(9)) {
             lines.addAll(new String(batch.lines(), US_ASCII).lines().toList());
             journal.markDelivered(batch.end());
         }
