@@ -12,7 +12,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs one kind of background work on a thread of its own, one step at a time. */
-final class Job implements AutoCloseable {
+public final class Job implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(Job.class);
     private static final Duration REST_AFTER_FAILURE = Duration.ofSeconds(10);
     private static final Duration REST_AFTER_OUTAGE = Duration.ofSeconds(1);
@@ -29,20 +29,20 @@ final class Job implements AutoCloseable {
     }
 
     /** Steps for as long as the step says that it found work, then rests. */
-    static Job draining(String name, Duration rest, BooleanSupplier step) {
+    public static Job draining(String name, Duration rest, BooleanSupplier step) {
         Job job = new Job(name, rest, step);
         job.thread.start();
         return job;
     }
 
-    static Job repeating(String name, Duration rest, Runnable step) {
+    public static Job repeating(String name, Duration rest, Runnable step) {
         return draining(name, rest, () -> {
             step.run();
             return false;
         });
     }
 
-    boolean step() {
+    public boolean step() {
         oneAtATime.lock();
         try {
             return step.getAsBoolean();

@@ -16,7 +16,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.LockSupport;
 
 /** A process's hold on the two managers, once they have formed and its keys have opened the store. */
-record Managers(Namespace namespace, Placement placement, Keyring keyring, WriterLease lease, Pacer pacer)
+public record Managers(Namespace namespace, Placement placement, Keyring keyring, WriterLease lease, Pacer pacer)
         implements AutoCloseable {
     private static final int KEY_PATIENCE_SECONDS = 15;
 

@@ -7,6 +7,12 @@ import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Located;
 import io.tarn.metadata.Namespace;
 import io.tarn.objects.crypto.Keyring;
+import io.tarn.objects.qos.Qos;
+import io.tarn.objects.quota.Quotas;
+import io.tarn.objects.remote.Remotes;
+import io.tarn.objects.mirror.Mirrors;
+import io.tarn.objects.tier.Tiers;
+import io.tarn.objects.backup.Backups;
 import io.tarn.placement.Placement;
 import io.tarn.placement.Stats;
 import io.tarn.placement.Urgency;
@@ -30,6 +36,12 @@ public final class ObjectStore implements AutoCloseable {
     private final ReadPath direct;
     private final Staging staging;
     private final Housekeeping housekeeping;
+    private final Qos qos;
+    private final Quotas quotas;
+    private final Remotes remotes;
+    private final Mirrors mirrors;
+    private final Tiers tiers;
+    private final Backups backups;
 
     private ObjectStore(StoreConfig config, Managers managers) {
         this.managers = managers;
@@ -38,6 +50,11 @@ public final class ObjectStore implements AutoCloseable {
         Pacer pacer = managers.pacer();
         id = namespace.storeId();
         cluster = new ClusterControl(namespace, placement.admin());
+        qos = new Qos(managers);
+        quotas = new Quotas(managers);
+        remotes = new Remotes(managers);
+        tiers = new Tiers(managers, remotes, config);
+        backups = new Backups(managers, config);
         MemoryBudget memory = new MemoryBudget(config.memoryBytes(), MEMORY_PATIENCE);
         BackEnd backEnd = new BackEnd(namespace, placement);
         namespace.db().serveOnLeader(PeerDirectory.ANNOUNCE, new PeerDirectory()::announce);
@@ -49,6 +66,7 @@ public final class ObjectStore implements AutoCloseable {
         staging = new Staging(
                 backEnd, memory, pacer, bucket -> placement.upload(Urgency.CLIENT, cluster.schemeOf(bucket)));
         housekeeping = new Housekeeping(namespace, placement, managers.lease(), pacer, config.upkeep());
+        mirrors = new Mirrors(managers, remotes, this);
     }
 
     /** Opens or makes a store, or joins one. The message of an IOException is one line for the user. */
@@ -84,6 +102,30 @@ public final class ObjectStore implements AutoCloseable {
         return managers.keyring();
     }
 
+    public Qos qos() {
+        return qos;
+    }
+
+    public Quotas quotas() {
+        return quotas;
+    }
+
+    public Remotes remotes() {
+        return remotes;
+    }
+
+    public Mirrors mirrors() {
+        return mirrors;
+    }
+
+    public Tiers tiers() {
+        return tiers;
+    }
+
+    public Backups backups() {
+        return backups;
+    }
+
     public Staging staging() {
         return staging;
     }
@@ -113,6 +155,8 @@ public final class ObjectStore implements AutoCloseable {
     /** Seals what is open, and does all the background work that is due before it returns. */
     public void settle() {
         housekeeping.settle();
+        tiers.settle();
+        backups.settle();
         if (cache != null) {
             cache.settle();
         }
@@ -129,11 +173,17 @@ public final class ObjectStore implements AutoCloseable {
 
     @Override
     public void close() {
+        mirrors.close();
+        backups.close();
         if (cache != null) {
             cache.close();
         }
         housekeeping.close();
+        tiers.close();
+        quotas.close();
+        qos.close();
         managers.close();
+        remotes.close();
         staging.close();
     }
 }

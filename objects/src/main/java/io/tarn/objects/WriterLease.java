@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.function.Supplier;
 
 /** This process's right to commit to the containers that it opens. Taking it fences the process that ran before. */
-final class WriterLease implements ContainerLease {
+public final class WriterLease implements ContainerLease {
     static final Duration RENEWAL = Duration.ofSeconds(15);
 
     private final Supplier<Namespace> namespace;

@@ -7,12 +7,29 @@ import static io.tarn.gateway.admin.Route.streamed;
 
 import io.tarn.objects.ObjectStore;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Every call of the admin API. */
 final class Routes {
     private Routes() {}
 
     static List<Route> of(ObjectStore store) {
+        return Stream.of(
+                        core(store),
+                        new QosCalls(store).routes(),
+                        new QuotaCalls(store).routes(),
+                        new CompressionCalls(store).routes(),
+                        new RemoteCalls(store).routes(),
+                        new MirrorCalls(store).routes(),
+                        new TierCalls(store).routes(),
+                        new BackupCalls(store).routes(),
+                        new MetricsCalls(store).routes(),
+                        new ConsoleCalls(store).routes())
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private static List<Route> core(ObjectStore store) {
         SnapshotCalls snapshots = new SnapshotCalls(store);
         PinCalls pins = new PinCalls(store);
         ScheduleCalls schedules = new ScheduleCalls(store);

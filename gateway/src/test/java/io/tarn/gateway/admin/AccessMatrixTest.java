@@ -81,10 +81,19 @@ class AccessMatrixTest {
     }
 
     private static List<Row> rows() throws IOException {
-        return Files.readAllLines(Path.of("src/test/resources/access-matrix.txt")).stream()
-                .filter(line -> !line.isBlank() && !line.startsWith("#"))
-                .map(Row::of)
-                .toList();
+        return rowsOf("access-matrix");
+    }
+
+    private static List<Row> rowsOf(String name) throws IOException {
+        List<Row> rows = new ArrayList<>();
+        for (String line : Files.readAllLines(Path.of("src/test/resources", name + ".txt"))) {
+            if (line.startsWith("include ")) {
+                rows.addAll(rowsOf(line.replace("include ", "access-matrix/")));
+            } else if (!line.isBlank() && !line.startsWith("#")) {
+                rows.add(Row.of(line));
+            }
+        }
+        return rows;
     }
 
     @Test

@@ -1,0 +1,6 @@
+package io.tarn.cli.tier;
+
+import picocli.CommandLine.Command;
+
+@Command(name = "tier")
+public final class TierCommand {}

@@ -1,0 +1,10 @@
+package io.tarn.gateway.admin;
+
+import io.tarn.objects.ObjectStore;
+import java.util.List;
+
+record QuotaCalls(ObjectStore store) {
+    List<Route> routes() {
+        return List.of();
+    }
+}
