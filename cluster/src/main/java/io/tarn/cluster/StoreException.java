@@ -19,6 +19,7 @@ public final class StoreException extends RuntimeException {
         PROTECTED,
         /** What the request depends on changed meanwhile, or is still in use. */
         CONFLICT,
+        QUOTA_EXCEEDED,
 
         // The store's faults.
         /** Out of memory budget: try again later. */

@@ -51,6 +51,7 @@ final class Failures {
             case PRECONDITION_FAILED -> S3Error.PreconditionFailed;
             case PROTECTED -> S3Error.AccessDenied;
             case CONFLICT -> S3Error.OperationAborted;
+            case QUOTA_EXCEEDED -> S3Error.QuotaExceeded;
             case BUSY -> S3Error.SlowDown;
             case UNAVAILABLE -> S3Error.ServiceUnavailable;
             case STORAGE_FULL -> S3Error.InsufficientStorage;

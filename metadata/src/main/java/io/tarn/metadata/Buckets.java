@@ -15,6 +15,7 @@ import io.tarn.metadata.proto.Chore;
 import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.LockDefaults;
 import io.tarn.metadata.proto.Point;
+import io.tarn.metadata.proto.Quota;
 import io.tarn.metadata.proto.Settings;
 import io.tarn.metadata.proto.Snapshot;
 import io.tarn.metadata.proto.Totals;
@@ -156,6 +157,12 @@ public final class Buckets {
                 BucketSettings.change(tx, bucket, settings -> settings.removeValues(change.getRemoveSetting()));
             case VERSIONING -> bucket.setVersioning(change.getVersioning());
             case OBJECT_LOCK -> bucket.setObjectLock(change.getObjectLock());
+            case QUOTA -> {
+                bucket.setQuota(change.getQuota());
+                if (change.getQuota().equals(Quota.getDefaultInstance())) {
+                    bucket.clearQuota();
+                }
+            }
             case CHANGE_NOT_SET -> throw new IllegalStateException("unknown change " + change);
         }
         if (bucket.hasObjectLock() && bucket.getVersioning() != Versioning.ENABLED) {

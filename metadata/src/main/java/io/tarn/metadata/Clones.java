@@ -61,7 +61,7 @@ public final class Clones {
                     view -> new RestoreEffect(view, restore, from.getCreatedMillis()).measureFrom(from.getName())));
             return log.announce(Command.newBuilder().setRestore(restore)).getSnapshot();
         } catch (StoreException e) {
-            if (e.reason() == Reason.PROTECTED) {
+            if (e.reason() == Reason.PROTECTED || e.reason() == Reason.QUOTA_EXCEEDED) {
                 new Snapshots(log).deleteIfFree(from.getId(), false);
             }
             throw e;

@@ -130,11 +130,17 @@ public final class Keys {
 
     /** Throws what a write to this key would throw now, so that a doomed upload can be refused before its body. */
     public Bucket checkWritable(String bucket, String key, Condition condition) {
+        return checkWritable(bucket, key, condition, 0);
+    }
+
+    /** Likewise, for an object of at least this size. */
+    public Bucket checkWritable(String bucket, String key, Condition condition, long size) {
         return log.read(view -> {
             Bucket found = Buckets.require(view, bucket);
             if (!condition.equals(Condition.getDefaultInstance())) {
                 check(condition, Rows.find(view, Branches.head(found.getBranch()), key.getBytes(UTF_8)));
             }
+            Quotas.checkRoomForObject(view, found, key, size);
             return found;
         });
     }
@@ -150,7 +156,7 @@ public final class Keys {
      * Gives the source's bytes a second name.
      *
      * @param source any version, as the caller read it: {@code CONFLICT} if it has changed since
-     * @param copy a draft of all that the copy should have but for its bytes, size, ETag and encryption
+     * @param copy a draft of all that the copy should have but for its bytes, size, ETag, compression and encryption
      */
     public StoredObject copy(
             String sourceBucket,
@@ -251,8 +257,12 @@ public final class Keys {
                 .setPartCount(source.getPartCount())
                 .setBlob(source.getBlob())
                 .setEncryption(source.getEncryption())
+                .clearCompressed()
                 .clearUploadId()
                 .clearInputs();
+        if (source.hasCompressed()) {
+            object.setCompressed(source.getCompressed());
+        }
         // A copy was trained on what its source was, even if those names have since been deleted or reused.
         if (!Citations.names(object.getHeadersList()).equals(Citations.names(source.getHeadersList()))) {
             object.addAllInputs(Citations.resolve(tx, object.getHeadersList()));

@@ -90,6 +90,10 @@ public final class Namespace implements AutoCloseable {
         return new Uploads(log);
     }
 
+    public Quotas quotas() {
+        return new Quotas(log);
+    }
+
     public Snapshots snapshots() {
         return new Snapshots(log);
     }
@@ -144,14 +148,16 @@ public final class Namespace implements AutoCloseable {
             case DELETE_BUCKET -> Buckets.delete(tx, command.getDeleteBucket());
             case CONFIGURE -> Buckets.configure(tx, command.getConfigure());
             case CHANGE_DOCUMENTS -> Documents.change(tx, command.getChangeDocuments());
-            case PUT -> result.setObject(Keys.put(tx, command.getPut()));
+            case PUT -> Quotas.within(tx, command.getPut().getBucket(), () -> result.setObject(Keys.put(tx, command.getPut())));
             case AMEND -> result.setObject(Keys.amend(tx, command.getAmend()));
             case EXPIRE -> Deletions.expire(tx, command.getExpire());
-            case COPY -> result.setObject(Keys.copy(tx, command.getCopy()));
+            case COPY ->
+                Quotas.within(tx, command.getCopy().getTo().getBucket(), () -> result.setObject(Keys.copy(tx, command.getCopy())));
             case DELETE -> result.setOutcomes(Deletions.delete(tx, command.getDelete()));
             case START_UPLOAD -> result.setText(Uploads.start(tx, command.getStartUpload()));
             case PUT_PART -> Uploads.putPart(tx, command.getPutPart());
-            case COMPLETE_UPLOAD -> result.setObject(Uploads.complete(tx, command.getCompleteUpload()));
+            case COMPLETE_UPLOAD ->
+                Quotas.within(tx, command.getCompleteUpload().getUpload().getBucket(), () -> result.setObject(Uploads.complete(tx, command.getCompleteUpload())));
             case ABORT_UPLOAD -> Uploads.abort(tx, command.getAbortUpload());
             case TAKE_LEASE -> result.setId(Leases.take(tx, command.getTakeLease()));
             case RENEW_LEASE -> Leases.renew(tx, command.getRenewLease());
@@ -166,7 +172,8 @@ public final class Namespace implements AutoCloseable {
             case CREATE_SNAPSHOT -> result.setSnapshot(Snapshots.create(tx, command.getCreateSnapshot().toBuilder()));
             case DELETE_SNAPSHOT -> Snapshots.delete(tx, command.getDeleteSnapshot());
             case CLONE -> Clones.create(tx, command.getClone());
-            case RESTORE -> result.mergeFrom(Clones.restore(tx, command.getRestore()));
+            case RESTORE ->
+                Quotas.within(tx, command.getRestore().getBucket(), () -> result.mergeFrom(Clones.restore(tx, command.getRestore())));
             case FLATTEN -> Flattening.begin(tx, command.getFlatten());
             case PIN -> result.setPin(Pins.pin(tx, command.getPin()));
             case RELEASE_PIN -> result.setPin(Pins.release(tx, command.getReleasePin()));

@@ -68,6 +68,7 @@ final class RestoreEffect {
                 .setBytes(now.getBytes() + difference.getBytes())
                 .setVersions(now.getVersions() + difference.getVersions())
                 .setVersionBytes(now.getVersionBytes() + difference.getVersionBytes())
+                .setSavedBytes(now.getSavedBytes() + difference.getSavedBytes())
                 .build();
         Diffs.rows(view, present.point(), from.getPoint(), prefix, this::count);
         Diffs.rows(view, present.point(), from.getPoint(), VersionKeys.under(prefix), this::count);

@@ -137,7 +137,12 @@ final class Rows {
                         .build()
                 : sum.setObjects(sum.getObjects() + count)
                         .setBytes(sum.getBytes() + bytes)
+                        .setSavedBytes(sum.getSavedBytes() + savedBytes(after) - savedBytes(before))
                         .build();
+    }
+
+    private static long savedBytes(@Nullable StoredObject object) {
+        return object == null ? 0 : object.getCompressed().getSavedBytes();
     }
 
     private @Nullable StoredObject inherited(View view, Branch state) {

@@ -47,6 +47,8 @@ enum Table {
     UPLOAD('u'),
     /** text(upload id), number → Part. */
     PART('v'),
+    /** bucket id → the size of its unfinished uploads' parts, unless that is 0. */
+    UPLOAD_BYTES('U'),
     /** blob → Blob. */
     BLOB('b'),
     /** container, offset → blob. */

@@ -48,6 +48,19 @@ public final class Uploads {
         return log.read(view -> require(view, name));
     }
 
+    /** As {@link #get}, but throws what adding this part would throw now, so that it is refused before its body. */
+    public Upload getForPart(UploadName name, int number, long size) {
+        return log.read(view -> {
+            Bucket bucket = Buckets.require(view, name.getBucket());
+            Upload upload = require(view, bucket, name);
+            if (bucket.hasQuota()) {
+                Part replaced = view.get(partKey(upload.getId(), number), Part.parser());
+                Quotas.checkRoomForBytes(view, bucket, size - (replaced == null ? 0 : replaced.getSize()));
+            }
+            return upload;
+        });
+    }
+
     /** The object that this upload became, while that is still what its key holds. */
     public @Nullable StoredObject completed(UploadName name) {
         return log.read(view -> completed(view, name));
@@ -116,6 +129,7 @@ public final class Uploads {
         if (start.getUpload().hasRetention() || start.getUpload().getLegalHold() != LegalHold.NEVER_SET) {
             Locks.requireEnabled(bucket);
         }
+        Quotas.checkRoomForObject(tx, bucket, start.getUpload().getKey(), 0);
         // Sorts by age. The time keeps an id from an earlier store at this address from matching.
         String id = HexFormat.of().toHexDigits(Table.UPLOAD.nextId(tx))
                 + HexFormat.of().toHexDigits(tx.timeMillis());
@@ -130,8 +144,12 @@ public final class Uploads {
     }
 
     static void putPart(Transaction tx, Command.PutPart put) {
-        byte[] key = partKey(require(tx, put.getUpload()).getId(), put.getPart().getNumber());
+        Bucket bucket = Buckets.require(tx, put.getUpload().getBucket());
+        byte[] key = partKey(require(tx, bucket, put.getUpload()).getId(), put.getPart().getNumber());
         Part replaced = tx.get(key, Part.parser());
+        long moreBytes = put.getPart().getSize() - (replaced == null ? 0 : replaced.getSize());
+        Quotas.checkRoomForBytes(tx, bucket, moreBytes);
+        Quotas.addUploadBytes(tx, bucket.getId(), moreBytes);
         long blob = Blobs.create(tx, put.getExtentsList());
         Blobs.retain(tx, blob);
         tx.put(
@@ -178,6 +196,12 @@ public final class Uploads {
         if (upload.hasRetention()) {
             object.setRetention(upload.getRetention());
         }
+        long savedBytes = parts.stream()
+                .mapToLong(part -> part.getCompressed().getSavedBytes())
+                .sum();
+        if (savedBytes != 0) {
+            object.getCompressedBuilder().setSavedBytes(savedBytes);
+        }
         StoredObject published = Keys.publish(tx, name.getBucket(), name.getKey(), object, complete.getCondition());
         abort(tx, name);
         return published;
@@ -200,6 +224,7 @@ public final class Uploads {
             tx.delete(partKey(upload.getId(), part.getNumber()));
             Blobs.release(tx, part.getBlob());
         }
+        Quotas.addUploadBytes(tx, bucket, -parts.stream().mapToLong(Part::getSize).sum());
         tx.delete(key(bucket, upload.getKey(), upload.getId()));
         return 1 + parts.size();
     }
@@ -230,6 +255,7 @@ public final class Uploads {
                 .clearBlob()
                 .clearModifiedSeconds()
                 .clearEncryption()
+                .clearCompressed()
                 .build();
     }
 

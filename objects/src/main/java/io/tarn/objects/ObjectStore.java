@@ -8,7 +8,6 @@ import io.tarn.metadata.Located;
 import io.tarn.metadata.Namespace;
 import io.tarn.objects.crypto.Keyring;
 import io.tarn.objects.qos.Qos;
-import io.tarn.objects.quota.Quotas;
 import io.tarn.objects.remote.Remotes;
 import io.tarn.objects.mirror.Mirrors;
 import io.tarn.objects.tier.Tiers;
@@ -37,7 +36,6 @@ public final class ObjectStore implements AutoCloseable {
     private final Staging staging;
     private final Housekeeping housekeeping;
     private final Qos qos;
-    private final Quotas quotas;
     private final Remotes remotes;
     private final Mirrors mirrors;
     private final Tiers tiers;
@@ -51,7 +49,6 @@ public final class ObjectStore implements AutoCloseable {
         id = namespace.storeId();
         cluster = new ClusterControl(namespace, placement.admin());
         qos = new Qos(managers);
-        quotas = new Quotas(managers);
         remotes = new Remotes(managers);
         tiers = new Tiers(managers, remotes, config);
         backups = new Backups(managers, config);
@@ -104,10 +101,6 @@ public final class ObjectStore implements AutoCloseable {
 
     public Qos qos() {
         return qos;
-    }
-
-    public Quotas quotas() {
-        return quotas;
     }
 
     public Remotes remotes() {
@@ -180,7 +173,6 @@ public final class ObjectStore implements AutoCloseable {
         }
         housekeeping.close();
         tiers.close();
-        quotas.close();
         qos.close();
         managers.close();
         remotes.close();

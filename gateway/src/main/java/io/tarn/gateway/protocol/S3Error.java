@@ -67,6 +67,7 @@ public enum S3Error {
     OperationAborted(409),
     OwnershipControlsNotFoundError(404),
     PreconditionFailed(412),
+    QuotaExceeded(403),
     RequestHeaderSectionTooLarge(400),
     RequestIsNotMultiPartContent(400),
     RequestTimeTooSkewed(403),
