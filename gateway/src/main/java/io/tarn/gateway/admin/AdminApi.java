@@ -31,6 +31,7 @@ public final class AdminApi {
     /** Names that the server chose. Other answers hold secrets. */
     private static final List<String> AUDITED_ANSWERS = List.of("snapshot", "previous", "pin");
 
+    private static final List<String> SECRET_ARGUMENTS = List.of("accessKey", "secretKey");
     private static final Pattern SHA_256 = Pattern.compile("\\p{XDigit}{64}");
 
     private final Map<String, Route> routes;
@@ -109,10 +110,9 @@ public final class AdminApi {
         }
     }
 
-    /** No call takes a secret. */
     private static void describe(Json arguments, Event event) {
         for (String name : arguments.names()) {
-            Object value = arguments.value(name);
+            Object value = SECRET_ARGUMENTS.contains(name) ? null : arguments.value(name);
             // As text, which is cut short: nested, it could make a line of a megabyte.
             event.detail(name, value instanceof Json || value instanceof List ? value.toString() : value);
         }
