@@ -14,7 +14,6 @@ import io.tarn.objects.tier.Tiers;
 import io.tarn.objects.backup.Backups;
 import io.tarn.placement.Placement;
 import io.tarn.placement.Stats;
-import io.tarn.placement.Urgency;
 import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
@@ -61,7 +60,7 @@ public final class ObjectStore implements AutoCloseable {
         TarIndexes indexes = new TarIndexes(backEnd, memory, pacer, cache == null ? null : cache.tier);
         direct = new ReadPath(backEnd, memory, pacer, indexes, managers.keyring());
         staging = new Staging(
-                backEnd, memory, pacer, bucket -> placement.upload(Urgency.CLIENT, cluster.schemeOf(bucket)));
+                backEnd, memory, pacer, target -> tiers.upload(cluster.schemeOf(target.bucket()), target.storageClass()));
         housekeeping = new Housekeeping(namespace, placement, managers.lease(), pacer, config.upkeep());
         mirrors = new Mirrors(managers, remotes, this);
     }

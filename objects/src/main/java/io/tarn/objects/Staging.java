@@ -5,6 +5,7 @@ import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Namespace;
+import io.tarn.metadata.proto.StorageClass;
 import io.tarn.objects.crypto.DataKey;
 import io.tarn.objects.crypto.Frames;
 import io.tarn.objects.crypto.Sealer;
@@ -22,23 +23,31 @@ public final class Staging {
      *
      * @param partNumber 0 for a whole object
      */
-    public record Target(String bucket, @Nullable DataKey key, int partNumber) {
+    public record Target(String bucket, @Nullable DataKey key, int partNumber, StorageClass storageClass) {
+        public Target(String bucket, @Nullable DataKey key, int partNumber) {
+            this(bucket, key, partNumber, StorageClass.STANDARD);
+        }
+
         public static Target object(String bucket, @Nullable DataKey key) {
             return new Target(bucket, key, 0);
+        }
+
+        public Target in(StorageClass chosen) {
+            return new Target(bucket, key, partNumber, chosen);
         }
     }
 
     private final Namespace namespace;
     private final MemoryBudget memory;
     private final Pacer pacer;
-    private final Function<String, Upload> uploadToBucket;
+    private final Function<Target, Upload> uploads;
     private final Md5Lanes md5Lanes = new Md5Lanes();
 
-    Staging(BackEnd backEnd, MemoryBudget memory, Pacer pacer, Function<String, Upload> uploadToBucket) {
+    Staging(BackEnd backEnd, MemoryBudget memory, Pacer pacer, Function<Target, Upload> uploads) {
         this.namespace = backEnd.namespace();
         this.memory = memory;
         this.pacer = pacer;
-        this.uploadToBucket = uploadToBucket;
+        this.uploads = uploads;
     }
 
     /** Reads exactly {@code size} bytes from the source. */
@@ -54,7 +63,7 @@ public final class Staging {
     private StagedBlob stage(Target target, ByteSource source, long leastBytes, long mostBytes) {
         Frames frames = target.key() == null ? null : target.key().newFrames(target.partNumber());
         long mostStored = frames == null ? mostBytes : Frames.storedBytes(mostBytes);
-        Upload upload = uploadToBucket.apply(target.bucket());
+        Upload upload = uploads.apply(target);
         int unitBytes = upload.unitBytes();
         try (Chunk chunk = memory.forUpload((int) Math.min(mostStored, unitBytes));
                 Md5 md5 = md5Lanes.open(mostBytes)) {

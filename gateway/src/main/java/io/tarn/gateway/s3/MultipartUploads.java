@@ -85,7 +85,7 @@ record MultipartUploads(ObjectStore store) {
         Payload payload = call.payload();
         long size = payload.uploadSize();
         UploadName name = call.uploadName();
-        Upload upload = store.namespace().uploads().get(name);
+        Upload upload = store.namespace().uploads().getForPart(name, number, size);
         Staging.Target target = target(call, upload);
         Checksum requested = upload.getChecksum();
         ChecksumAlgorithm kept = Checksums.algorithm(requested);

@@ -97,7 +97,7 @@ record ObjectCopies(ObjectStore store) {
             throw S3Error.InvalidRequest.because(
                     "A copy that changes the encryption may have at most 5 GiB. Copy it in parts.");
         }
-        store.namespace().keys().checkWritable(call.bucket(), call.key(), call.writeCondition());
+        store.namespace().keys().checkWritable(call.bucket(), call.key(), call.writeCondition(), original.getSize());
         try (ObjectReader reader = read(call, source, original)) {
             ChecksumSource bytes = new ChecksumSource(reader).compute(algorithm);
             try (StagedBlob blob =

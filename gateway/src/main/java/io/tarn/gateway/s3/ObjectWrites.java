@@ -19,12 +19,12 @@ record ObjectWrites(ObjectStore store) {
     void putObject(Call call) {
         Payload payload = call.payload();
         long size = payload.uploadSize();
-        write(call, payload, target -> store.staging().stage(target, payload, size));
+        write(call, payload, size, target -> store.staging().stage(target, payload, size));
         call.exchange().reply(200);
     }
 
     /** Stores the payload, which {@code stage} reads, and sets the reply's headers. */
-    StoredObject write(Call call, Payload payload, Function<Staging.Target, StagedBlob> stage) {
+    StoredObject write(Call call, Payload payload, long leastBytes, Function<Staging.Target, StagedBlob> stage) {
         StoredObject.Builder draft = NewObjects.draft(store, call);
         if (draft.hasRetention() && !payload.isProtected()) {
             throw S3Error.InvalidRequest.because("A write with a retention needs Content-MD5 or x-amz-checksum-*.");
@@ -32,7 +32,7 @@ record ObjectWrites(ObjectStore store) {
         Condition condition = call.writeCondition();
         ChecksumAlgorithm algorithm = Objects.requireNonNullElse(payload.claimedAlgorithm(), ChecksumAlgorithm.DEFAULT);
         payload.compute(algorithm);
-        Bucket bucket = store.namespace().keys().checkWritable(call.bucket(), call.key(), condition);
+        Bucket bucket = store.namespace().keys().checkWritable(call.bucket(), call.key(), condition, leastBytes);
         DataKey key = new EncryptionOperations(store).newKey(call);
         try (StagedBlob blob = stage.apply(Staging.Target.object(call.bucket(), key))) {
             payload.verify(blob.md5());

@@ -63,7 +63,7 @@ record PostUploads(ObjectStore store, Authenticator authenticator) {
         long bodyBytes = Text.number(Objects.requireNonNullElse(call.request().header("content-length"), ""));
         long mostBytes = bodyBytes < 0 ? file.mostBytes() : Math.min(file.mostBytes(), form.bytesLeftOf(bodyBytes));
         StoredObject stored = new ObjectWrites(store)
-                .write(put, payload, target -> store.staging().stageUpTo(target, payload, mostBytes));
+                .write(put, payload, 0, target -> store.staging().stageUpTo(target, payload, mostBytes));
         reply(put, fields, ETags.of(stored));
     }
 
