@@ -22,6 +22,7 @@ final class Banner {
         String endpoint = url(asked, bound, gateway);
         return """
                 Tarn %s is ready at %s%s
+                Console: %s/_tarn/console/
                 Data: %s (%s)%s
 
                 To use it with the AWS CLI, paste this into another terminal:
@@ -35,6 +36,7 @@ final class Banner {
                         Tarn.Version.number(),
                         endpoint,
                         bound.isAnyLocalAddress() ? " and on every other address of this machine" : "",
+                        endpoint,
                         folders(site),
                         site.isAlone() ? scheme : "node " + site.network().self(),
                         cacheLine,

@@ -8,6 +8,7 @@ import io.tarn.gateway.audit.AuditLog;
 import io.tarn.gateway.audit.Event;
 import io.tarn.gateway.auth.Authenticator;
 import io.tarn.gateway.auth.Caller;
+import io.tarn.gateway.console.ConsoleFiles;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.iam.IamApi;
 import io.tarn.gateway.payload.HeapBudget;
@@ -141,6 +142,9 @@ final class Router {
             S3Request request, Exchange exchange, ReadPath readPath, HeapBudget.Share heap, String requestId) {
         if (isHealthCheck(request)) {
             reportHealth(exchange);
+        } else if (ConsoleFiles.owns(request)) {
+            exchange.event().named("console", "");
+            ConsoleFiles.serve(request, exchange);
         } else if (AdminApi.owns(request)) {
             exchange.event().named("admin", request.path().substring(AdminApi.PATH.length()));
             admin.handle(

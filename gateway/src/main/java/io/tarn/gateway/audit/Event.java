@@ -65,6 +65,11 @@ public final class Event {
         this.requestId = requestId;
     }
 
+    /** Null if this gateway keeps none. */
+    public @Nullable AuditLog log() {
+        return log;
+    }
+
     public void by(Caller caller) {
         this.caller = caller;
     }
