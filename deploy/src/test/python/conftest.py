@@ -5,7 +5,7 @@ import time
 import uuid
 
 import pytest
-from harness import AWKWARD_NAMES, MIB, Server, isolate_environment
+from harness import AWKWARD_NAMES, MIB, Minio, Server, isolate_environment
 
 
 def pytest_addoption(parser):
@@ -51,6 +51,16 @@ def server(request, tmp_path_factory):
         assert shared.output() == banner, "ordinary work should log nothing"
     finally:
         shared.kill()
+
+
+@pytest.fixture
+def minio(tmp_path_factory):
+    """A running MinIO, which the test may kill and start again."""
+    peer = Minio(tmp_path_factory.mktemp("minio"))
+    try:
+        yield peer.start()
+    finally:
+        peer.kill()
 
 
 @pytest.fixture

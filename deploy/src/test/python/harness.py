@@ -5,7 +5,9 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
+import socket
 import subprocess
 import time
 import uuid
@@ -13,7 +15,7 @@ from pathlib import Path
 
 import boto3
 from botocore.config import Config
-from botocore.exceptions import ClientError
+from botocore.exceptions import BotoCoreError, ClientError
 
 ROOT = Path(__file__).resolve().parents[4]
 TARN = ROOT / "tarn"
@@ -144,3 +146,51 @@ class Server:
         user = json.loads(added.stdout)
         return self.client_environment | {
             "AWS_ACCESS_KEY_ID": user["accessKey"], "AWS_SECRET_ACCESS_KEY": user["secretKey"]}
+
+
+class Minio:
+    """A real MinIO on loopback. It comes back on the same port, with the same data."""
+
+    KEYS = {"TARN_REMOTE_ACCESS_KEY": "minio-access-key", "TARN_REMOTE_SECRET_KEY": "minio-secret-key"}
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.process = None
+        with socket.create_server(("127.0.0.1", 0)) as unused:
+            self.address = f"127.0.0.1:{unused.getsockname()[1]}"
+        self.endpoint = f"http://{self.address}"
+
+    def start(self):
+        benchmarks = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tarn-bench/minio/bin/minio")
+        access_key, secret_key = self.KEYS.values()
+        environment = {
+            "HOME": str(self.folder), "MINIO_ROOT_USER": access_key, "MINIO_ROOT_PASSWORD": secret_key,
+            "MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CI_CD": "1"}  # the last allows the root disk
+        with (self.folder / "minio.log").open("wb") as log:
+            self.process = subprocess.Popen(
+                [shutil.which("minio") or benchmarks, "server", "--address", self.address, self.folder / "data"],
+                env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        wait_for(self._answers, "MinIO")
+        return self
+
+    def _answers(self):
+        assert self.process.poll() is None, (self.folder / "minio.log").read_text()
+        try:
+            return self.s3().list_buckets()
+        except (BotoCoreError, ClientError):
+            return False
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait(timeout=60)
+
+    def s3(self):
+        access_key, secret_key = self.KEYS.values()
+        return boto3.client(
+            "s3", endpoint_url=self.endpoint, region_name="us-east-1", aws_access_key_id=access_key,
+            aws_secret_access_key=secret_key, config=Config(retries={"total_max_attempts": 1}))
+
+    def register(self, server, name):
+        """Makes it a remote of a Tarn server."""
+        run(TARN, "remote", "add", name, "--url", self.endpoint, environment=server.client_environment | self.KEYS)
