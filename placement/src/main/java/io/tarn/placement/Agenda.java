@@ -48,7 +48,7 @@ final class Agenda {
         ailing.put(container, found);
         if (!found.sealed() || !found.needsWork()) return;
         if (found.damage().getGivenUp()) givenUp.add(container);
-        else if (found.needsRepair() || found.needsMove()) wake(container);
+        else if (found.needsRepair() || found.needsMove() || found.mistiered()) wake(container);
         else restingSince.put(container, now);
     }
 

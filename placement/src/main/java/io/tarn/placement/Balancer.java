@@ -2,7 +2,7 @@ package io.tarn.placement;
 
 import io.tarn.placement.Topology.Entry;
 import io.tarn.placement.stored.Order;
-import java.util.Arrays;
+import io.tarn.placement.stored.Tier;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -10,10 +10,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Moves shards from nodes that hold more than their share to those that hold less, where a share is in proportion to
- * capacity. Each move brings its two nodes closer together, so the moves come to an end.
+ * capacity. Each move brings its two nodes closer together, so the moves come to an end. Classes that are kept
+ * apart are balanced apart.
  */
 final class Balancer {
     private static final double TOLERANCE = 0.02;
@@ -50,7 +52,7 @@ final class Balancer {
     /** Returns whether there is more to look at. */
     boolean step(Topology topology, Remedies remedies) {
         if (topology.isOneDisk()) return false;
-        Scales scales = new Scales(topology);
+        Scales scales = new Scales(topology, remedies.keepsClassesApart());
         List<Entry> nodes = topology.writable();
         boolean anyShort = nodes.stream().anyMatch(node -> scales.excess(node) < 0 && scales.isOff(node));
         List<Entry> left = nodes.stream()
@@ -114,18 +116,25 @@ final class Balancer {
         private final long[] excess;
         private final double[] capacity;
 
-        private final double fill;
+        private final double[] share;
 
-        Scales(Topology topology) {
+        Scales(Topology topology, boolean byClass) {
             int numbers =
                     topology.nodes().stream().mapToInt(Entry::number).max().orElse(0) + 1;
             excess = new long[numbers];
             capacity = new double[numbers];
-            List<Entry> nodes = topology.writable();
-            for (Entry node : nodes) capacity[node.number()] = node.storedBytes() + topology.weight(node);
-            fill = nodes.stream().mapToDouble(Entry::storedBytes).sum()
-                    / Arrays.stream(capacity).sum();
-            for (Entry node : nodes) excess[node.number()] = node.storedBytes() - (long) (fill * capacity(node));
+            share = new double[numbers];
+            for (List<Entry> pool : topology.writable().stream()
+                    .collect(Collectors.partitioningBy(node -> byClass && node.tier() == Tier.FAST))
+                    .values()) {
+                for (Entry node : pool) capacity[node.number()] = node.storedBytes() + topology.weight(node);
+                double fill = pool.stream().mapToDouble(Entry::storedBytes).sum()
+                        / pool.stream().mapToDouble(this::capacity).sum();
+                for (Entry node : pool) {
+                    share[node.number()] = fill * capacity(node);
+                    excess[node.number()] = node.storedBytes() - (long) share[node.number()];
+                }
+            }
             crew.jobs().forEach(this::count);
         }
 
@@ -151,7 +160,7 @@ final class Balancer {
         }
 
         boolean isOff(Entry node) {
-            return Math.abs(excess(node)) > Math.max((double) containerBytes, TOLERANCE * fill * capacity(node));
+            return Math.abs(excess(node)) > Math.max((double) containerBytes, TOLERANCE * share[node.number()]);
         }
 
         boolean helps(Entry from, Entry to, long bytes) {

@@ -141,7 +141,7 @@ public final class ClusterAdmin {
 
     private long lengthOf(Layout layout, int index) throws IOException {
         Entry node = manager.topology().node(layout.nodes().get(index));
-        if (node == null || !node.isUp()) throw new IOException("the node is down");
+        if (node == null || !(node.isUp() || layout.isCold())) throw new IOException("the node is down");
         return shop.nodes().get(node.number()).length(layout.shard(index));
     }
 
@@ -161,7 +161,7 @@ public final class ClusterAdmin {
                 || manager.find(state.id())
                         .filter(now -> now.expects(node, shard))
                         .isEmpty()) return;
-        findings.add("%s on node %d %s".formatted(shard.fileName(), node, fault));
+        findings.add("%s on %s %s".formatted(shard.fileName(), Reports.nameOf(node), fault));
         if (reached) manager.suspect(List.of(shard));
     }
 

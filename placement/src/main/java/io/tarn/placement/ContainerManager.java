@@ -23,19 +23,23 @@ import io.tarn.placement.stored.NodeReport;
 import io.tarn.placement.stored.NodeUsage;
 import io.tarn.placement.stored.Order;
 import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.Tier;
 import io.tarn.placement.stored.TopologyRecord;
 import io.tarn.placement.stored.Totals;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The durable record of where each container is, as any process sees it. */
@@ -47,6 +51,9 @@ final class ContainerManager implements AutoCloseable {
 
     /** Up to this many nodes, the topology is made afresh for every heartbeat. */
     private static final int SMALL_CLUSTER = 32;
+
+    /** Keeps a heartbeat under 400 KiB. */
+    private static final int MOST_READS = 20_000;
 
     private record Published(Topology topology, long at) {}
 
@@ -60,6 +67,7 @@ final class ContainerManager implements AutoCloseable {
     private volatile Published published = new Published(Topology.EMPTY, 0);
     private volatile Topology topology = Topology.EMPTY;
     private volatile boolean clientsElsewhere;
+    private volatile Map<Long, LongAdder> reads = new ConcurrentHashMap<>();
 
     ContainerManager(Group group, HealingConfig config, Pacer pacer, LongSupplier clock) {
         try {
@@ -151,12 +159,27 @@ final class ContainerManager implements AutoCloseable {
                         .setAddress(network.self())
                         .addAllNodes(nodes)
                         .addAllHeld(held)
+                        .putAllReadBytes(takeReads())
                         .setTopologyVersion(topology.record().getVersion())
                         .setClientsSeen(pacer.takeClientsSeen())
                         .build());
         if (reply.hasTopology()) topology = topology.updatedBy(reply.getTopology());
         clientsElsewhere = reply.getClientsSeen();
         return reply.getToSealList();
+    }
+
+    /** Counts towards the container's heat. A count that races with a heartbeat may be lost. */
+    void noteRead(long container, int bytes) {
+        if (topology.cold() == null && !topology.classes().isMixed()) return;
+        reads.computeIfAbsent(container, _ -> new LongAdder()).add(bytes);
+    }
+
+    private Map<Long, Long> takeReads() {
+        Map<Long, LongAdder> taken = reads;
+        reads = new ConcurrentHashMap<>();
+        return taken.entrySet().stream()
+                .limit(MOST_READS)
+                .collect(Collectors.toMap(Map.Entry::getKey, read -> read.getValue().sum()));
     }
 
     private HeartbeatReply answer(Heartbeat beat) {
@@ -211,8 +234,11 @@ final class ContainerManager implements AutoCloseable {
      * @param wanted the scheme to re-encode to, or null to follow the cluster's size
      * @param chosen whether a bucket asked for it
      */
-    boolean place(Layout layout, @Nullable Scheme wanted, boolean chosen) {
-        var record = ContainerRecord.newBuilder().setLayout(ContainerState.record(layout));
+    boolean place(Layout layout, @Nullable Scheme wanted, boolean chosen, Tier tier, boolean pinned) {
+        var record = ContainerRecord.newBuilder()
+                .setLayout(ContainerState.record(layout))
+                .setTier(tier)
+                .setPinned(pinned);
         if (wanted != null) record.setWanted(ContainerState.record(wanted)).setChosen(chosen);
         return change(about(layout.container()).setPlace(record)).isPresent();
     }

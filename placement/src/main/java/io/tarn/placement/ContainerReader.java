@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -32,6 +33,7 @@ final class ContainerReader {
     private final ContainerManager manager;
     private final Nodes nodes;
     private final Codec codec;
+    private final ColdReader cold;
     private final Runnable refreshTopology;
     private final WindowRead.Buffers buffers = new WindowRead.Buffers(new BufferPool(128), new BufferPool(8));
     private final LoadingCache<Long, @Nullable Known> layouts;
@@ -40,6 +42,7 @@ final class ContainerReader {
         this.manager = manager;
         this.nodes = nodes;
         this.codec = codec;
+        this.cold = new ColdReader(nodes.cold());
         this.refreshTopology = refreshTopology;
         this.layouts = Caffeine.newBuilder()
                 .maximumSize(CACHED_LAYOUTS)
@@ -69,6 +72,10 @@ final class ContainerReader {
         Known known = layouts.get(container);
         while (known != null && into.hasRemaining()) {
             Layout layout = known.coded.layout;
+            if (layout.isCold()) {
+                known = readCold(known, origin + into.position(), into);
+                continue;
+            }
             WindowRead window = new WindowRead(
                     nodes, buffers, known.coded, known.failedShards.get(), origin + into.position(), into);
             if (window.run()) {
@@ -82,6 +89,28 @@ final class ContainerReader {
                 throw unreadable(layout, origin + into.position(), window);
         }
         if (known == null) throw new StoreException(Reason.DATA_LOST, "Container " + container + " does not exist");
+    }
+
+    /** Reads some of what is wanted, or none if the container has moved. Returns the layout to go on with. */
+    private @Nullable Known readCold(Known known, long offset, ByteBuffer into) {
+        Layout layout = known.coded.layout;
+        boolean reached = true;
+        try {
+            if (cold.read(known.coded, offset, into)) {
+                // It may be back on disks, long before the object is deleted.
+                reviewSoon(known, 0);
+                return known;
+            }
+        } catch (IOException _) {
+            reached = false;
+        }
+        Known latest = review(known);
+        if (latest == null || !latest.coded.layout.equals(layout)) return latest;
+        // Where the cold tier is, and what it said, is for the log and the operator.
+        if (!reached) throw new StoreException(Reason.UNAVAILABLE, "These bytes are in the cold tier, which is out of reach");
+        manager.reportDamage(layout);
+        throw new StoreException(
+                Reason.DATA_LOST, "Container %d is damaged or missing in the cold tier".formatted(layout.container()));
     }
 
     private StoreException unreadable(Layout layout, long offset, WindowRead window) {

@@ -45,6 +45,7 @@ final class ContainerRules implements Rules {
                 case SET_SERVICE -> nodes.setService(command.getSetService());
                 case DELETED -> nodes.deleted(command.getDeleted());
                 case SCRUBBED -> nodes.scrubbed(command.getScrubbed());
+                case SET_POLICY -> nodes.setPolicy(command.getSetPolicy());
                 default -> new Change(tx, totals, nodes, command.getContainer()).apply(command);
             };
         }
@@ -84,7 +85,11 @@ final class ContainerRules implements Rules {
                     if (!ended) record.mergeFrom(command.getPlace()).setId(id);
                 }
                 case SEAL_AT_LENGTH -> {
-                    if (!record.hasLength()) record.setLength(command.getSealAtLength());
+                    if (!record.hasLength()) {
+                        record.setLength(command.getSealAtLength())
+                                .setArrivedMillis(tx.timeMillis())
+                                .setUsedMillis(tx.timeMillis());
+                    }
                 }
                 case RETIRE -> {
                     if (before == null) tx.put(Tables.unplacedKey(id), Tables.key(Tables.CONTAINERS, id));
@@ -94,6 +99,7 @@ final class ContainerRules implements Rules {
                 case FINISH -> finish(command.getFinish());
                 case SUSPECT -> suspect(command.getSuspect());
                 case DROP -> drop();
+                case RETIER -> retier(command.getRetier());
                 default -> throw new IllegalStateException("a container command from an unknown version");
             }
             return save();
@@ -173,6 +179,12 @@ final class ContainerRules implements Rules {
                 damage.setAnywhere(true);
             }
             record.setDamage(damage.setReports(damage.getReports() + 1).setGivenUp(false));
+        }
+
+        private void retier(Command.Retier retier) {
+            if (record.getTier() != retier.getTier())
+                record.setTier(retier.getTier()).setArrivedMillis(tx.timeMillis());
+            record.setUsedMillis(Math.max(record.getUsedMillis(), retier.getUsedMillis()));
         }
 
         private void drop() {

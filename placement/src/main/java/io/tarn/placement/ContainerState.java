@@ -5,6 +5,7 @@ import io.tarn.placement.stored.ContainerRecord;
 import io.tarn.placement.stored.Damage;
 import io.tarn.placement.stored.LayoutRecord;
 import io.tarn.placement.stored.SchemeRecord;
+import io.tarn.placement.stored.Tier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +40,15 @@ record ContainerState(ContainerRecord stored, Layout layout) {
         return stored.hasWanted()
                 ? scheme(stored.getWanted())
                 : topology.defaultSchemeKeeping(layout.scheme().parity());
+    }
+
+    /** Where it belongs on disks, now or until it goes cold. */
+    Classes.Home home(Topology topology) {
+        return topology.classes().home(wantedScheme(topology), stored.getTier());
+    }
+
+    boolean belongsInCold(Topology topology) {
+        return stored.getTier() == Tier.COLD && topology.hasOpenCold();
     }
 
     boolean isSealed() {

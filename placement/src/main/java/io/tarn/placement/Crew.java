@@ -4,6 +4,7 @@ import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.placement.Topology.Entry;
 import io.tarn.placement.stored.Garbage;
+import io.tarn.placement.stored.LayoutRecord;
 import io.tarn.placement.stored.Order;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,11 +44,15 @@ final class Crew {
 
     /** Gives the order to the least busy of the processes that it writes to. False if they have enough to do. */
     boolean assign(Order order, Topology topology) {
+        // A container is sent to the cold tier by one of the processes that have it.
+        LayoutRecord layout = Layout.isCold(order.getTarget().getNodes(0))
+                ? order.getContainer().getLayout()
+                : order.getTarget();
+        int all = (1 << layout.getNodesCount()) - 1;
         int written = order.getFreshShards() | order.getContainer().getDamage().getShards();
-        int all = (1 << order.getTarget().getNodesCount()) - 1;
-        List<String> hosts = hosts(order, written & all, topology);
+        List<String> hosts = hosts(layout, layout.equals(order.getTarget()) ? written & all : all, topology);
         String address = Collections.min(
-                hosts.isEmpty() ? hosts(order, all, topology) : hosts,
+                hosts.isEmpty() ? hosts(layout, all, topology) : hosts,
                 Comparator.comparing(host -> load.getOrDefault(host, 0)));
         if (load.getOrDefault(address, 0) >= JOBS_PER_PROCESS) return false;
         load.merge(address, 1, Integer::sum);
@@ -55,10 +60,10 @@ final class Crew {
         return true;
     }
 
-    private static List<String> hosts(Order order, int shards, Topology topology) {
+    private static List<String> hosts(LayoutRecord layout, int shards, Topology topology) {
         List<String> hosts = new ArrayList<>();
         for (int shard : Shards.in(shards)) {
-            Entry node = topology.node(order.getTarget().getNodes(shard));
+            Entry node = topology.node(layout.getNodes(shard));
             if (node != null && node.isUp()) hosts.add(node.address());
         }
         return hosts;

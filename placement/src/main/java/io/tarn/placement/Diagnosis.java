@@ -18,6 +18,7 @@ import java.util.function.ToIntFunction;
  * @param leaving on draining nodes
  * @param crowded one too many for their unit or rack
  * @param misencoded it has another scheme than it should, whether or not the cluster has room for that one
+ * @param mistiered it is not, or not wholly, in the tier where it belongs
  */
 record Diagnosis(
         int generation,
@@ -30,9 +31,15 @@ record Diagnosis(
         int leaving,
         int crowded,
         Damage damage,
-        boolean misencoded) {
+        boolean misencoded,
+        boolean mistiered) {
+    static final Failures ANY = new Failures(Integer.MAX_VALUE, Integer.MAX_VALUE, Integer.MAX_VALUE);
+
     static Diagnosis of(ContainerState state, Topology topology) {
         Layout layout = state.layout();
+        if (layout.isCold()) return ofCold(state, topology);
+        Classes.Home home = state.home(topology);
+        boolean mistiered = state.belongsInCold(topology);
         List<Entry> intact = new ArrayList<>(layout.shards());
         Placer placer = new Placer(topology, layout.scheme());
         int away = 0;
@@ -43,6 +50,7 @@ record Diagnosis(
         for (int shard = 0; shard < layout.shards(); shard++) {
             Entry node = topology.node(layout.nodes().get(shard));
             int bit = 1 << shard;
+            mistiered |= !home.admits(node);
             if (node == null || !node.isUp()) {
                 away |= bit;
                 if (node == null || node.isLost()) lost |= bit;
@@ -67,7 +75,15 @@ record Diagnosis(
                 state.isLive() ? leaving : 0,
                 state.isLive() ? crowded : 0,
                 state.damage(),
-                state.isLive() && state.length() > 0 && !layout.scheme().equals(state.wantedScheme(topology)));
+                state.isLive() && state.length() > 0 && !layout.scheme().equals(home.scheme()),
+                state.isLive() && state.length() > 0 && mistiered);
+    }
+
+    /** No failure of ours touches it. An outage of the cold tier is reported once, and not for each container. */
+    private static Diagnosis ofCold(ContainerState state, Topology topology) {
+        boolean mistiered = state.isLive() && !state.belongsInCold(topology);
+        return new Diagnosis(
+                state.layout().generation(), true, state.isLive(), 0, ANY, 0, 0, 0, 0, state.damage(), false, mistiered);
     }
 
     static Failures survival(List<Entry> intact, int spare) {
@@ -114,14 +130,14 @@ record Diagnosis(
     }
 
     boolean needsWork() {
-        return needsRepair() || needsMove() || misencoded;
+        return needsRepair() || needsMove() || misencoded || mistiered;
     }
 
     boolean isHealthy() {
         return !isDegraded() && !needsWork();
     }
 
-    /** Lower goes first: repairs by how exposed the container is, then moves, then re-encoding. */
+    /** Lower goes first: repairs by how exposed the container is, then moves, then re-encoding and tiering. */
     int rank() {
         return needsRepair() ? spare : Scheme.MAX_PARITY + (needsMove() ? 1 : 2);
     }

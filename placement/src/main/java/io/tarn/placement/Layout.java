@@ -17,6 +17,9 @@ record Layout(long container, List<Integer> generations, Scheme scheme, int cell
     /** 64 KiB: most small reads touch one node, and a stripe stays in the processor's cache while it is encoded. */
     static final int CELL_PAGES = 16;
 
+    /** Numbers from here on stand for a cold target. It holds a container's pages in order, as one shard. */
+    static final int FIRST_COLD_NODE = 1 << 30;
+
     Layout {
         generations = List.copyOf(generations);
         nodes = List.copyOf(nodes);
@@ -28,6 +31,18 @@ record Layout(long container, List<Integer> generations, Scheme scheme, int cell
 
     Layout(long container, int generation, Scheme scheme, int cellPages, List<Integer> nodes) {
         this(container, Collections.nCopies(nodes.size(), generation), scheme, cellPages, nodes);
+    }
+
+    static Layout cold(long container, int node) {
+        return new Layout(container, 0, new Scheme(1, 0), 1, List.of(node));
+    }
+
+    static boolean isCold(int node) {
+        return node >= FIRST_COLD_NODE;
+    }
+
+    boolean isCold() {
+        return isCold(nodes.getFirst());
     }
 
     /** Tells this layout from the container's earlier and later ones. */

@@ -91,6 +91,7 @@ final class Maintenance implements AutoCloseable {
             stepDown();
             return scrubbed;
         }
+        manager.pulse().setColdProblem(shop.nodes().cold().watch());
         Planner leading = planner();
         Planner.Progress progress = leading.step();
         if (progress == Planner.Progress.WAITING && !scrubbed) leading.await(LONGEST_WAIT);

@@ -3,11 +3,13 @@ package io.tarn.placement;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.Transaction;
+import io.tarn.placement.stored.ColdTarget;
 import io.tarn.placement.stored.Command;
 import io.tarn.placement.stored.Garbage;
 import io.tarn.placement.stored.NodeRecord;
 import io.tarn.placement.stored.NodeUsage;
 import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.TierPolicy;
 import io.tarn.placement.stored.Totals;
 import java.util.List;
 import java.util.function.Consumer;
@@ -68,6 +70,33 @@ record NodeRules(Transaction tx, Totals.Builder totals) {
         return node.build();
     }
 
+    /** The cold target moves only when it is empty, and then gets a number that no staged layout has. */
+    TierPolicy setPolicy(Command.SetPolicy change) {
+        TierPolicy old = Tables.policy(tx);
+        if (!old.equals(change.getExpected()))
+            throw new StoreException(Reason.CONFLICT, "The tier policy was changed meanwhile. Try again");
+        TierPolicy.Builder policy = change.getPolicy().toBuilder();
+        ColdTarget was = old.getCold();
+        if (!placeOf(was).equals(placeOf(policy.getCold()))) {
+            NodeUsage usage = Tables.usage(tx, was.getNode());
+            if (usage.getShards() + usage.getGarbageFiles() > 0) {
+                throw new StoreException(
+                        Reason.CONFLICT,
+                        "The cold tier still has %d objects in the bucket %s. Empty it first with 'tarn tier cold-off'"
+                                .formatted(usage.getShards() + usage.getGarbageFiles(), was.getBucket()));
+            }
+            policy.getColdBuilder().setNode(Math.max(was.getNode() + 1, Layout.FIRST_COLD_NODE));
+        } else if (old.hasCold()) {
+            policy.getColdBuilder().setNode(was.getNode());
+        }
+        tx.put(Tables.key(Tables.POLICY), policy.build());
+        return policy.build();
+    }
+
+    private static List<String> placeOf(ColdTarget target) {
+        return List.of(target.getRemote(), target.getBucket(), target.getPrefix());
+    }
+
     NodeUsage scrubbed(Command.Scrubbed progress) {
         return changeUsage(progress.getNode(), usage -> {
             if (!usage.hasScrubAt()) usage.setScrubBeganMillis(tx.timeMillis());
@@ -93,8 +122,15 @@ record NodeRules(Transaction tx, Totals.Builder totals) {
     }
 
     private void countGarbage(Garbage file, int sign) {
-        changeUsage(file.getNode(), usage -> usage.setGarbageFiles(usage.getGarbageFiles() + sign));
-        totals.setSealedBytesOnDisk(totals.getSealedBytesOnDisk() + sign * file.getBytes());
+        changeUsage(
+                file.getNode(),
+                usage -> usage.setGarbageFiles(usage.getGarbageFiles() + sign)
+                        .setGarbageBytes(usage.getGarbageBytes() + sign * file.getBytes()));
+        countOnDisk(file.getNode(), sign * file.getBytes());
+    }
+
+    private void countOnDisk(int node, long bytes) {
+        if (!Layout.isCold(node)) totals.setSealedBytesOnDisk(totals.getSealedBytesOnDisk() + bytes);
     }
 
     /** Brings the totals, and each node's index and usage, into step with a container's change. */
@@ -118,7 +154,7 @@ record NodeRules(Transaction tx, Totals.Builder totals) {
     private void count(int node, int shards, long bytes) {
         if (shards == 0 && bytes == 0) return;
         changeUsage(node, usage -> usage.setShards(usage.getShards() + shards).setBytes(usage.getBytes() + bytes));
-        totals.setSealedBytesOnDisk(totals.getSealedBytesOnDisk() + bytes);
+        countOnDisk(node, bytes);
     }
 
     private NodeUsage changeUsage(int node, Consumer<NodeUsage.Builder> change) {

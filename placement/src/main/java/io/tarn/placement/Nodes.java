@@ -55,6 +55,7 @@ final class Nodes implements AutoCloseable {
     private final Supplier<Topology> topology;
     private final Map<Integer, Local> folders;
     private final Peers peers;
+    private final ColdNode cold;
     private final Map<Integer, Long> failedAt = new ConcurrentHashMap<>();
 
     /** Nodes whose folder is somebody else's, with the reason. Its files may have the same names as ours. */
@@ -70,6 +71,7 @@ final class Nodes implements AutoCloseable {
         this.topology = topology;
         this.folders = Map.copyOf(folders);
         this.peers = new Peers(network);
+        this.cold = new ColdNode(store, topology);
         Map<String, DiskThreads> byName = new HashMap<>();
         folders.forEach((node, local) ->
                 disks.put(node, byName.computeIfAbsent(local.record.getDisk(), _ -> new DiskThreads())));
@@ -84,7 +86,12 @@ final class Nodes implements AutoCloseable {
         return folders.keySet().stream().sorted().toList();
     }
 
+    ColdNode cold() {
+        return cold;
+    }
+
     Node get(int node) throws IOException {
+        if (Layout.isCold(node)) return cold;
         Peers.Peer peer = peerOf(node);
         return peer == null ? folder(node) : new RemoteNode(new NodeIdentity(store, node), peer);
     }

@@ -3,6 +3,7 @@ package io.tarn.placement;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.ec.Scheme;
+import io.tarn.placement.stored.Tier;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -129,10 +130,10 @@ final class OpenContainers implements AutoCloseable {
     /** Null if the lease changed on the way, in which case another try may succeed. */
     private @Nullable Container create(Goal goal, Kind kind) {
         Scheme wanted = kind == Kind.COPIES ? new Scheme(1, goal.scheme().parity()) : goal.scheme();
-        Placer.Choice choice;
+        Placer.Choice choice = nodes.topology().classes().choose(wanted, goal.tier(), node -> takesWrites(node, false));
         boolean makeshift = false;
         try {
-            choice = Placer.choose(nodes.topology(), wanted, node -> takesWrites(node, false));
+            if (choice == null) choice = Placer.choose(nodes.topology(), wanted, node -> takesWrites(node, false));
         } catch (StoreException _) {
             choice = Placer.choose(nodes.topology(), wanted, node -> takesWrites(node, true));
             makeshift = true;
@@ -148,7 +149,9 @@ final class OpenContainers implements AutoCloseable {
             boolean placed = false;
             try {
                 // The record comes before the files, so that no crash leaves files that nothing names.
-                placed = manager.place(layout, goal.chosen() ? goal.scheme() : config.scheme(), goal.chosen());
+                boolean chosen = goal.chosen() != null;
+                placed = manager.place(
+                        layout, chosen ? goal.chosen() : config.scheme(), chosen, tierOf(layout, goal), goal.pinned());
             } finally {
                 placed = adopt(container, placed, epoch);
             }
@@ -158,6 +161,14 @@ final class OpenContainers implements AutoCloseable {
                 if (--creating == 0) endedEarly.clear();
             }
         }
+    }
+
+    /** What could not land on the fast class gets there only by becoming hot. */
+    private Tier tierOf(Layout layout, Goal goal) {
+        boolean landedFast = layout.nodes().stream()
+                .map(nodes.topology()::node)
+                .allMatch(node -> node != null && node.tier() == Tier.FAST);
+        return goal.tier() == Tier.FAST && !goal.pinned() && !landedFast ? Tier.CAPACITY : goal.tier();
     }
 
     /** With nodes down, takes fewer data shards in larger cells: a stripe keeps its size, and m stays the same. */

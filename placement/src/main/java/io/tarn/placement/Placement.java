@@ -5,6 +5,8 @@ import io.tarn.cluster.Startup;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.net.Network;
 import io.tarn.ec.Scheme;
+import io.tarn.placement.stored.ContainerRecord;
+import io.tarn.placement.stored.Tier;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,6 +39,7 @@ public final class Placement implements AutoCloseable {
     private final Membership membership;
     private final Maintenance maintenance;
     private final ClusterAdmin admin;
+    private final TierAdmin tiers;
 
     private Placement(
             PlacementConfig config,
@@ -58,6 +61,7 @@ public final class Placement implements AutoCloseable {
         writePath = new WritePath(open, space, reader);
         Workshop shop = new Workshop(manager, nodes, codec, reader, space);
         admin = new ClusterAdmin(shop);
+        tiers = new TierAdmin(manager, nodes.cold(), config, membership::send);
         maintenance = new Maintenance(config, shop, open, holds, pacer, membership::beat);
         new StorageService(store, nodes, space).serveOn(network);
     }
@@ -136,24 +140,43 @@ public final class Placement implements AutoCloseable {
 
     /** Starts an upload in a bucket's own scheme, or in the store's if that is null. */
     public Upload upload(Urgency urgency, @Nullable Scheme scheme) {
-        return new StripedUpload(writePath, goal(scheme), urgency);
+        return upload(urgency, scheme, null);
     }
 
-    private Goal goal(@Nullable Scheme chosen) {
-        return chosen == null ? new Goal(config.schemeIn(nodes.topology()), false) : new Goal(chosen, true);
+    /** Likewise, for bytes that stay in one tier. With none, they land on the fast class and follow the policy. */
+    public Upload upload(Urgency urgency, @Nullable Scheme scheme, @Nullable Tier pin) {
+        return new StripedUpload(writePath, goal(scheme, true, pin == null ? Tier.FAST : pin, pin != null), urgency);
     }
 
-    /** Starts an upload for bytes that are moved out of this container. They keep a bucket's scheme, and their parity. */
+    /** The store's scheme if none is given. One that is {@code kept} stays when the store's default changes. */
+    private Goal goal(@Nullable Scheme scheme, boolean kept, Tier tier, boolean pinned) {
+        Topology topology = nodes.topology();
+        Scheme wanted = scheme == null ? config.schemeIn(topology) : scheme;
+        return new Goal(topology.classes().home(wanted, tier).scheme(), kept ? scheme : null, tier, pinned);
+    }
+
+    /** Starts an upload for bytes that are moved out of this container. They keep its scheme, parity and tier. */
     public Upload uploadOutOf(long container) {
-        Goal goal = manager.find(container).map(this::successor).orElseGet(() -> goal(null));
-        return new StripedUpload(writePath, goal, Urgency.BACKGROUND);
+        return uploadOutOf(container, null);
     }
 
-    private Goal successor(ContainerState state) {
-        Goal usual = goal(null);
+    /** Likewise, but pins them to a tier if one is given. */
+    public Upload uploadOutOf(long container, @Nullable Tier pin) {
+        return manager.find(container)
+                .<Upload>map(state -> new StripedUpload(writePath, successor(state, pin), Urgency.BACKGROUND))
+                .orElseGet(() -> upload(Urgency.BACKGROUND, null, pin));
+    }
+
+    private Goal successor(ContainerState state, @Nullable Tier pin) {
+        ContainerRecord record = state.stored();
         Scheme wanted = state.wantedScheme(nodes.topology());
-        if (!state.stored().getChosen() && wanted.parity() <= usual.scheme().parity()) return usual;
-        return new Goal(wanted, state.stored().hasWanted() || config.scheme() != null);
+        boolean usual = !record.getChosen()
+                && wanted.parity() <= config.schemeIn(nodes.topology()).parity();
+        return goal(
+                usual ? null : wanted,
+                record.hasWanted() || config.scheme() != null,
+                pin == null ? record.getTier() : pin,
+                pin != null || record.getPinned());
     }
 
     Nodes nodes() {
@@ -164,8 +187,18 @@ public final class Placement implements AutoCloseable {
         return admin;
     }
 
+    public TierAdmin tiers() {
+        return tiers;
+    }
+
     /** Fills {@code into} from position to limit with bytes that were checked on this read, or throws. */
     public void read(long container, long offset, ByteBuffer into) {
+        manager.noteRead(container, into.remaining());
+        reader.read(container, offset, into);
+    }
+
+    /** As {@link #read}, for a copy within the store: it does not make the container hot. */
+    public void readUnnoticed(long container, long offset, ByteBuffer into) {
         reader.read(container, offset, into);
     }
 

@@ -62,8 +62,12 @@ final class Placer {
 
     /** Chooses nodes for as many of the scheme's shards as it can. */
     List<Integer> fill(IntPredicate usable) {
+        return fill(usable, anyRack());
+    }
+
+    List<Integer> fill(IntPredicate usable, int rackLimit) {
         while (taken.size() < scheme.shards()) {
-            if (add(usable, anyRack()) == null) break;
+            if (add(usable, rackLimit) == null) break;
         }
         return taken.stream().map(Entry::number).toList();
     }
@@ -85,9 +89,8 @@ final class Placer {
         return inUnit >= unitLimit || inRack >= rackLimit;
     }
 
-    /** What a rack may hold for good: no more than parity, unless there are too few racks for that. */
     int rackLimit() {
-        return Math.max(scheme.parity(), evenOverRacks());
+        return topology.mostShardsInRack(scheme);
     }
 
     int anyRack() {

@@ -35,7 +35,7 @@ final class Planner {
     /** A step ends after this many containers in a row whose processes have enough to do. */
     private static final int BUSY_IN_A_ROW = 32;
 
-    private static final Failures ANY = new Failures(Integer.MAX_VALUE, Integer.MAX_VALUE, Integer.MAX_VALUE);
+    private static final Failures ANY = Diagnosis.ANY;
 
     enum Progress {
         IDLE,
@@ -51,6 +51,7 @@ final class Planner {
     private final Agenda agenda;
     private final Reaper reaper;
     private final Balancer balancer;
+    private final Tiering tiering;
     private final Survey survey = new Survey();
     private final Map<Long, Command.Builder> leftovers = new HashMap<>();
 
@@ -73,6 +74,7 @@ final class Planner {
         agenda = new Agenda(config.idleSeal());
         reaper = new Reaper(manager, crew, readers, config.grace());
         balancer = new Balancer(manager, crew, agenda, config.containerBytes());
+        tiering = new Tiering(manager, config);
         surveyedAt = manager.pulse().now();
         manager.toSeal().clear();
     }
@@ -84,6 +86,7 @@ final class Planner {
             more |= reaper.drop();
             reaper.sweep(topology, survey.lastChange());
             if (!survey.isScanningNodes()) more |= dispatch();
+            if (survey.isUpToDate()) more |= tiering.step(topology);
         }
         manager.submit(List.copyOf(leftovers.values()));
         leftovers.clear();
@@ -238,6 +241,7 @@ final class Planner {
             if (found.damage().getBeyondRepair()) counts.setBeyondRepair(counts.getBeyondRepair() + 1);
             if (found.misencoded()) counts.setAwaitingReencoding(counts.getAwaitingReencoding() + 1);
             if (found.needsMove()) counts.setAwaitingMove(counts.getAwaitingMove() + 1);
+            if (found.mistiered()) counts.setAwaitingTier(counts.getAwaitingTier() + 1);
         }
         if (survives.equals(ANY)) {
             // With no containers, what the first would survive.

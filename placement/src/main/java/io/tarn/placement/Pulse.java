@@ -7,10 +7,12 @@ import io.tarn.placement.stored.NodeRecord;
 import io.tarn.placement.stored.NodeReport;
 import io.tarn.placement.stored.NodeStatus;
 import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.TierPolicy;
 import io.tarn.placement.stored.TopologyRecord;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -29,6 +31,9 @@ final class Pulse {
 
     private static final int OVERDUE_SHARE = 10;
 
+    /** The planner takes them within a second, unless it is stuck. */
+    private static final int MOST_READS = 200_000;
+
     private record Heard(NodeReport report, long workedAt) {}
 
     private record Sender(long heardAt, Set<Long> held) {}
@@ -40,6 +45,8 @@ final class Pulse {
     private final Map<Integer, Heard> nodes = new HashMap<>();
     private final Map<String, Sender> processes = new HashMap<>();
     private final Map<String, Long> clientsSeenAt = new HashMap<>();
+    private Map<Long, Long> reads = new HashMap<>();
+    private volatile String coldProblem = "";
     private long listeningSince;
     private long lastHeardAt;
 
@@ -77,6 +84,7 @@ final class Pulse {
             nodes.put(node, new Heard(report, report.getProblem().isEmpty() ? now : workedAt(node)));
         }
         processes.put(beat.getAddress(), new Sender(now, Set.copyOf(beat.getHeldList())));
+        if (reads.size() < MOST_READS) beat.getReadBytesMap().forEach((id, bytes) -> reads.merge(id, bytes, Long::sum));
         if (beat.getClientsSeen()) clientsSeenAt.put(beat.getAddress(), now);
         for (Iterator<Map.Entry<String, Long>> all = clientsSeenAt.entrySet().iterator(); all.hasNext(); ) {
             Map.Entry<String, Long> seen = all.next();
@@ -84,6 +92,18 @@ final class Pulse {
             else if (!seen.getKey().equals(beat.getAddress())) return true;
         }
         return false;
+    }
+
+    /** How many bytes clients have read of each container since the last call. */
+    synchronized Map<Long, Long> takeReads() {
+        Map<Long, Long> taken = reads;
+        reads = new HashMap<>();
+        return taken;
+    }
+
+    /** Says why the leader cannot reach the cold tier, or with an empty text that it can. */
+    void setColdProblem(String problem) {
+        coldProblem = problem;
     }
 
     private long workedAt(int node) {
@@ -100,9 +120,27 @@ final class Pulse {
             topology.addNodes(status.setUsage(Tables.usage(view, node.getNumber())));
             version = 1_000_003 * version + Objects.hash(node, status.getLivenessValue(), status.hasReport());
         }
+        TierPolicy policy = Tables.policy(view);
+        topology.setPolicy(policy);
+        if (policy.hasCold()) topology.setCold(judgeCold(view, policy.getCold().getNode(), topology.getNodesList()));
+        version = 1_000_003 * version + Objects.hash(policy, topology.getCold().getLivenessValue());
         // Space is always changing, so a large cluster is told of it only now and then.
         return new Topology(
                 topology.setVersion(version + now() / (4 * patience)).build());
+    }
+
+    private NodeStatus.Builder judgeCold(View view, int node, List<NodeStatus> others) {
+        String worker = others.stream()
+                .filter(other -> other.getLiveness() == Liveness.UP)
+                .map(other -> other.getRecord().getAddress())
+                .findFirst()
+                .orElse(null);
+        String problem = coldProblem;
+        return NodeStatus.newBuilder()
+                .setRecord(Tables.node(view, node).toBuilder().setAddress(Objects.requireNonNullElse(worker, "")))
+                .setUsage(Tables.usage(view, node))
+                .setReport(NodeReport.newBuilder().setProblem(problem))
+                .setLiveness(worker != null && problem.isEmpty() ? Liveness.UP : Liveness.DOWN);
     }
 
     private synchronized NodeStatus.Builder judge(int node) {

@@ -1,6 +1,7 @@
 package io.tarn.placement;
 
 import io.tarn.ec.Scheme;
+import io.tarn.placement.Classes.Home;
 import io.tarn.placement.Topology.Entry;
 import io.tarn.placement.stored.LayoutRecord;
 import io.tarn.placement.stored.Order;
@@ -21,7 +22,7 @@ final class Remedies {
     private final Topology topology;
     private final PlacementConfig config;
     private final RandomGenerator random;
-    private final Map<Scheme, Integer> fittingData = new HashMap<>();
+    private final Map<Home, Integer> fittingData = new HashMap<>();
 
     Remedies(Topology topology, PlacementConfig config, RandomGenerator random) {
         this.topology = topology;
@@ -34,6 +35,7 @@ final class Remedies {
     Order plan(ContainerState state, Diagnosis found) {
         Layout layout = state.layout();
         if (Integer.bitCount(found.away()) > layout.scheme().parity()) return null;
+        if (layout.isCold() && !isColdUp()) return null;
         Order.Builder order = found.needsRepair() ? repair(state, found) : improve(state, found);
         if (order == null) return null;
         return order.setAwayShards(found.away())
@@ -42,21 +44,70 @@ final class Remedies {
     }
 
     private Order.@Nullable Builder repair(ContainerState state, Diagnosis found) {
-        Order.Builder order = move(state, found.lost(), _ -> true, Placer::anyRack);
+        Order.Builder order = moveAnywhere(state, found.lost(), Placer::anyRack);
         if (order.getFreshShards() != 0 || found.needsMending()) return order;
         // There is no node to spare, but fewer data shards on the nodes that are left have the full parity again.
-        return reencode(state, 1);
+        return reencodeAnywhere(state);
     }
 
     private Order.@Nullable Builder improve(ContainerState state, Diagnosis found) {
-        Scheme wanted = state.wantedScheme(topology);
-        int data = fittingData.computeIfAbsent(wanted, topology::fittingData);
-        if (state.isLive() && data > 0 && !state.layout().scheme().equals(new Scheme(data, wanted.parity()))) {
-            Order.Builder order = reencode(state, data);
+        if (state.layout().isCold()) return reencodeAnywhere(state);
+        if (found.mistiered() && state.belongsInCold(topology) && isColdUp())
+            return rewrite(state, Layout.cold(state.id(), topology.policy().getCold().getNode()));
+        Home home = state.home(topology);
+        int data = fittingData.computeIfAbsent(home, this::fittingDataIn);
+        int strayed = strayed(state.layout(), home);
+        boolean rightScheme = data > 0 && state.layout().scheme().equals(new Scheme(data, home.scheme().parity()));
+        if (state.isLive() && data > 0 && (!rightScheme || strayed == Shards.all(state.layout()))) {
+            Order.Builder order = reencode(state, home, data);
             if (order != null) return order;
         }
-        if (found.leaving() != 0) return ifAny(move(state, found.leaving(), _ -> true, Placer::anyRack));
-        return ifAny(move(state, found.crowded(), _ -> true, Placer::rackLimit));
+        if (found.leaving() != 0) return ifAny(moveAnywhere(state, found.leaving(), Placer::anyRack));
+        if (found.crowded() != 0) return ifAny(moveAnywhere(state, found.crowded(), Placer::rackLimit));
+        return ifAny(move(state, strayed, in(home), Placer::rackLimit));
+    }
+
+    private int fittingDataIn(Home home) {
+        return home.tier() == null
+                ? topology.fittingData(home.scheme())
+                : topology.classes().fittingData(home.scheme(), node -> home.admits(node) && !node.isLost());
+    }
+
+    private int strayed(Layout layout, Home home) {
+        int shards = 0;
+        for (int shard = 0; shard < layout.shards(); shard++) {
+            if (!in(home).test(layout.nodes().get(shard))) shards |= 1 << shard;
+        }
+        return shards;
+    }
+
+    private IntPredicate in(Home home) {
+        return node -> home.admits(topology.node(node));
+    }
+
+    private boolean isColdUp() {
+        Entry cold = topology.cold();
+        return cold != null && cold.isUp();
+    }
+
+    boolean keepsClassesApart() {
+        return topology.classes().areApart(config.schemeIn(topology));
+    }
+
+    /** Within the container's class if it can be, but protection comes first. */
+    private Order.Builder moveAnywhere(ContainerState state, int shards, ToIntFunction<Placer> rackLimit) {
+        Home home = state.home(topology);
+        if (home.tier() != null) {
+            Order.Builder order = move(state, shards, in(home), Placer::rackLimit);
+            if (order.getFreshShards() == shards) return order;
+        }
+        return move(state, shards, _ -> true, rackLimit);
+    }
+
+    /** Likewise, with any number of data shards. */
+    private Order.@Nullable Builder reencodeAnywhere(ContainerState state) {
+        Order.Builder order = reencode(state, state.home(topology), 1);
+        return order != null ? order : reencode(state, new Home(state.wantedScheme(topology), null), 1);
     }
 
     private static Order.@Nullable Builder ifAny(Order.Builder moves) {
@@ -66,7 +117,11 @@ final class Remedies {
     /** Moves one shard to one of these nodes, if that leaves the layout evenly spread. */
     @Nullable
     Order shift(ContainerState state, int from, IntPredicate to) {
-        Order.Builder order = ifAny(move(state, 1 << state.layout().nodes().indexOf(from), to, Placer::evenOverRacks));
+        int shard = 1 << state.layout().nodes().indexOf(from);
+        Home home = state.home(topology);
+        // A class may be in only some of the racks.
+        Order.Builder order = ifAny(
+                move(state, shard, to.and(in(home)), home.tier() == null ? Placer::evenOverRacks : Placer::rackLimit));
         return order == null ? null : order.build();
     }
 
@@ -91,16 +146,22 @@ final class Remedies {
         return Order.newBuilder().setContainer(state.stored()).setTarget(target).setFreshShards(fresh);
     }
 
-    /** To the wanted scheme, or to one with its parity and at least this many data shards. */
-    private Order.@Nullable Builder reencode(ContainerState state, int leastData) {
+    /** To the home's scheme, or to one with its parity and at least this many data shards. */
+    private Order.@Nullable Builder reencode(ContainerState state, Home home, int leastData) {
         if (state.length() == 0) return null;
-        Scheme wanted = state.wantedScheme(topology);
-        List<Integer> nodes = new Placer(topology, wanted, random).fill(hasRoom(state.length() / wanted.data()));
+        Scheme wanted = home.scheme();
+        Placer placer = new Placer(topology, wanted, random);
+        List<Integer> nodes = placer.fill(
+                in(home).and(hasRoom(state.length() / wanted.data())),
+                home.tier() == null ? placer.anyRack() : placer.rackLimit());
         int data = nodes.size() - wanted.parity();
         if (data < leastData) return null;
         // A container of less than a stripe gets smaller cells, not a stripe of padding.
         int cellPages = (int) Math.min(Layout.CELL_PAGES, Math.ceilDiv(state.length(), data * Page.PAYLOAD_BYTES));
-        Layout target = new Layout(state.id(), 0, new Scheme(data, wanted.parity()), cellPages, nodes);
+        return rewrite(state, new Layout(state.id(), 0, new Scheme(data, wanted.parity()), cellPages, nodes));
+    }
+
+    private static Order.Builder rewrite(ContainerState state, Layout target) {
         return Order.newBuilder()
                 .setContainer(state.stored())
                 .setTarget(ContainerState.record(target))

@@ -11,6 +11,7 @@ import io.tarn.placement.stored.Overview;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Puts the leader's figures into a report for people. */
 final class Reports {
@@ -36,7 +37,7 @@ final class Reports {
                         overview.getAwaitingReencoding(),
                         overview.getAwaitingMove(),
                         overview.getRunning(),
-                        topology.nodes().stream()
+                        topology.nodesAndCold().stream()
                                 .mapToLong(node -> node.status().getUsage().getGarbageFiles())
                                 .sum()),
                 overview.getComplete(),
@@ -73,6 +74,7 @@ final class Reports {
         List<String> problems = new ArrayList<>();
         count(problems, overview.getUnreadable(), "container", "unreadable until nodes return");
         count(problems, overview.getBeyondRepair(), "container", "damaged beyond what parity can repair");
+        checkCold(problems, topology.cold());
         checkWrites(problems, topology, ContainerState.scheme(overview.getScheme()));
         List<NodeSummary> down = nodes.stream()
                 .filter(node ->
@@ -90,6 +92,16 @@ final class Reports {
         count(problems, overview.getDegraded(), "container", "less protected than usual");
         count(problems, overview.getAwaitingMove(), "container", "on draining nodes or too little spread");
         return problems;
+    }
+
+    static String nameOf(int node) {
+        return Layout.isCold(node) ? "the cold tier" : "node " + node;
+    }
+
+    private static void checkCold(List<String> problems, @Nullable Entry cold) {
+        if (cold == null || cold.status().getReport().getProblem().isEmpty()) return;
+        problems.add("The cold tier, with %d containers, is out of reach: %s"
+                .formatted(cold.status().getUsage().getShards(), cold.status().getReport().getProblem()));
     }
 
     private static void checkWrites(List<String> problems, Topology topology, Scheme scheme) {

@@ -55,7 +55,7 @@ final class Survey {
     /** Notes what differs from the last topology, and returns whether anything does. */
     boolean compare(Topology topology) {
         Map<Integer, Standing> now = new HashMap<>();
-        List<Object> newShape = new ArrayList<>(List.of(topology.writableRacks()));
+        List<Object> newShape = new ArrayList<>(List.of(topology.writableRacks(), topology.hasOpenCold()));
         List<Entry> changedNodes = new ArrayList<>();
         for (Entry node : topology.nodes()) {
             Standing standing =
@@ -66,6 +66,8 @@ final class Survey {
             if (!standing.equals(standings.getOrDefault(node.number(), standing))) changedNodes.add(node);
         }
         if (!changedNodes.isEmpty()) scan(changedNodes, topology);
+        Entry cold = topology.cold();
+        if (cold != null) now.put(cold.number(), new Standing(cold.status().getLiveness(), cold.record().getService()));
         boolean reshaped = !newShape.equals(shape);
         boolean changed = reshaped || !now.equals(standings);
         if (reshaped) scanAll();

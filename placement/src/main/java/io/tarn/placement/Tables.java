@@ -8,7 +8,9 @@ import io.tarn.placement.stored.Garbage;
 import io.tarn.placement.stored.NodeRecord;
 import io.tarn.placement.stored.NodeUsage;
 import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.TierPolicy;
 import io.tarn.placement.stored.Totals;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -27,6 +29,7 @@ import java.util.function.Function;
  * garbage    node | change | file    -> Garbage
  * journal    change mod JOURNAL_ROWS -> container: how the planner learns of changes without a scan
  * unplaced   id mod UNPLACED_ROWS    -> container: retired before its writer had placed it
+ * policy                             -> TierPolicy
  * </pre>
  */
 final class Tables {
@@ -44,6 +47,14 @@ final class Tables {
     static final int GARBAGE = 6;
     static final int JOURNAL = 7;
     private static final int UNPLACED = 8;
+    static final int POLICY = 9;
+
+    private static final TierPolicy DEFAULT_POLICY = TierPolicy.newBuilder()
+            .setFastAgeSeconds(Duration.ofDays(7).toSeconds())
+            .setFastIdleSeconds(Duration.ofDays(1).toSeconds())
+            .setFastFillPercent(80)
+            .setHotReads(2)
+            .build();
     private static final int VERSION = 1;
 
     private Tables() {}
@@ -101,8 +112,18 @@ final class Tables {
         return Key.numberAt(Objects.requireNonNull(view.get(key(JOURNAL, change % JOURNAL_ROWS))), 1);
     }
 
-    /** An unknown node counts as forgotten. */
+    static TierPolicy policy(View view) {
+        return Objects.requireNonNullElse(view.get(key(POLICY), TierPolicy.parser()), DEFAULT_POLICY);
+    }
+
+    /** An unknown node counts as forgotten, and so does a former cold target. */
     static NodeRecord node(View view, int number) {
+        if (Layout.isCold(number) && number == policy(view).getCold().getNode()) {
+            return NodeRecord.newBuilder()
+                    .setNumber(number)
+                    .setService(policy(view).getCold().getClosing() ? Service.DRAINING : Service.IN_SERVICE)
+                    .build();
+        }
         NodeRecord node = view.get(key(NODES, number), NodeRecord.parser());
         return node != null
                 ? node

@@ -7,6 +7,8 @@ import io.tarn.placement.stored.Liveness;
 import io.tarn.placement.stored.NodeRecord;
 import io.tarn.placement.stored.NodeStatus;
 import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.Tier;
+import io.tarn.placement.stored.TierPolicy;
 import io.tarn.placement.stored.TopologyRecord;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -15,6 +17,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +40,11 @@ final class Topology {
 
         String address() {
             return record().getAddress();
+        }
+
+        /** Of a node on a disk. */
+        Tier tier() {
+            return record().getDeviceClass().equals("nvme") ? Tier.FAST : Tier.CAPACITY;
         }
 
         boolean isUp() {
@@ -84,6 +92,8 @@ final class Topology {
     private final int disks;
     private final int units;
     private final int writableRacks;
+    private final @Nullable Entry cold;
+    private final Classes classes;
 
     Topology(TopologyRecord record) {
         this.record = record;
@@ -113,6 +123,10 @@ final class Topology {
         writable = nodes.stream().filter(Entry::takesWrites).toList();
         weightsUpTo = writable.stream().mapToDouble(this::weight).toArray();
         Arrays.parallelPrefix(weightsUpTo, Double::sum);
+        cold = record.hasCold()
+                ? new Entry(record.getCold(), record.getCold().getRecord().getNumber(), -1, -1, -1)
+                : null;
+        classes = new Classes(this, count(Entry::isMember, node -> node.tier().getNumber()) > 1);
     }
 
     int count(Predicate<Entry> which, ToIntFunction<Entry> domain) {
@@ -141,7 +155,31 @@ final class Topology {
 
     @Nullable
     Entry node(int number) {
-        return number >= 0 && number < byNumber.length ? byNumber[number] : null;
+        if (number >= 0 && number < byNumber.length) return byNumber[number];
+        return cold != null && cold.number == number ? cold : null;
+    }
+
+    /** The cold target, which is not among the {@link #nodes}. */
+    @Nullable
+    Entry cold() {
+        return cold;
+    }
+
+    List<Entry> nodesAndCold() {
+        return Stream.concat(nodes.stream(), Stream.ofNullable(cold)).toList();
+    }
+
+    /** Whether containers belong in the cold tier, even if it is out of reach. */
+    boolean hasOpenCold() {
+        return cold != null && cold.isMember();
+    }
+
+    TierPolicy policy() {
+        return record.getPolicy();
+    }
+
+    Classes classes() {
+        return classes;
     }
 
     List<Entry> writable() {
@@ -168,6 +206,11 @@ final class Topology {
     int mostShardsInUnit(Scheme scheme) {
         int even = Math.ceilDiv(scheme.shards(), Math.max(units, 1));
         return scheme.parity() == 0 ? even : Math.min(even, scheme.parity());
+    }
+
+    /** What a rack may hold for good: no more than parity, unless there are too few racks for that. */
+    int mostShardsInRack(Scheme scheme) {
+        return Math.max(scheme.parity(), Math.ceilDiv(scheme.shards(), Math.max(1, writableRacks)));
     }
 
     /** The most data shards, up to the scheme's, that fit with its parity on the members that are not lost. */

@@ -54,6 +54,7 @@ final class Worker implements AutoCloseable {
         try {
             if (order.hasContainer())
                 CompletableFuture.runAsync(() -> remake(order), threads).join();
+            else if (Layout.isCold(order.getGarbage(0).getNode())) deleteCold(order.getGarbageList());
             else delete(order.getGarbageList());
             return Nothing.getDefaultInstance();
         } catch (CompletionException e) {
@@ -65,8 +66,7 @@ final class Worker implements AutoCloseable {
 
     private void remake(Order order) {
         ContainerState state = new ContainerState(order.getContainer());
-        if (order.getTarget().getNodesList().stream()
-                .anyMatch(node -> manager.topology().node(node) == null)) refreshTopology.run();
+        learnOf(order.getTarget().getNodesList());
         int fresh = order.getFreshShards();
         if (fresh != 0) checkRoom(ContainerState.layout(state.id(), order.getTarget()), fresh, state.length());
         Layout target = fresh == 0 ? state.layout() : manager.stage(order);
@@ -84,7 +84,8 @@ final class Worker implements AutoCloseable {
                 whole = mending.isWhole();
             } else {
                 shop.reader().forget(state.id());
-                run(new Reencoding(shop, target, state.length()), order);
+                if (target.isCold()) new Offloading(shop, target, state.length(), this::pace).run();
+                else run(new Reencoding(shop, target, state.length()), order);
                 verify(order, target);
                 whole = true;
             }
@@ -97,6 +98,10 @@ final class Worker implements AutoCloseable {
         if (refusal.isPresent()) throw refusal.get();
         if (whole && after.isPresent() && !after.get().layout().equals(target))
             throw new StoreException(Reason.CONFLICT, "Container " + state.id() + " changed during the work");
+    }
+
+    private void learnOf(List<Integer> nodes) {
+        if (nodes.stream().anyMatch(node -> manager.topology().node(node) == null)) refreshTopology.run();
     }
 
     /** Better to wait for room than to take the last of it and fail. */
@@ -117,9 +122,8 @@ final class Worker implements AutoCloseable {
             if (!check.isSound()) {
                 throw new StoreException(
                         Reason.UNAVAILABLE,
-                        "Node %d did not give back %s as it was written"
-                                .formatted(
-                                        target.nodes().get(shard), check.shard().fileName()));
+                        "%s was not given back as it was written by %s"
+                                .formatted(check.shard().fileName(), Reports.nameOf(target.nodes().get(shard))));
             }
         }
     }
@@ -130,6 +134,14 @@ final class Worker implements AutoCloseable {
                 if (closed) throw stopping();
             } while (order.getUrgent() ? job.step() : paced(job::step));
         }
+    }
+
+    private void pace(Runnable step) {
+        if (closed) throw stopping();
+        paced(() -> {
+            step.run();
+            return true;
+        });
     }
 
     /** Runs a step, and then rests if any process is serving clients. */
@@ -160,6 +172,22 @@ final class Worker implements AutoCloseable {
                         .onDisk(number, _ -> shop.nodes().folder(number).delete(shard)));
                 deleted.add(Command.newBuilder().setDeleted(file));
             }
+        } finally {
+            manager.submit(deleted);
+        }
+    }
+
+    private void deleteCold(List<Garbage> objects) {
+        learnOf(List.of(objects.getFirst().getNode()));
+        List<Command.Builder> deleted = new ArrayList<>();
+        try {
+            for (Garbage object : objects) {
+                shop.reader().forget(object.getContainer());
+                shop.nodes().cold().delete(new ShardId(object.getContainer(), object.getGeneration(), object.getIndex()));
+                deleted.add(Command.newBuilder().setDeleted(object));
+            }
+        } catch (IOException e) {
+            throw new StoreException(Reason.UNAVAILABLE, "The cold tier did not delete: " + e.getMessage());
         } finally {
             manager.submit(deleted);
         }

@@ -10,6 +10,7 @@ import io.tarn.placement.stored.Garbage;
 import io.tarn.placement.stored.NodeRecord;
 import io.tarn.placement.stored.Order;
 import io.tarn.placement.stored.Service;
+import io.tarn.placement.stored.Tier;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -37,7 +38,7 @@ class ContainerRulesTest {
         cluster = new SimulatedCluster(dir, 1);
         manager = cluster.manager;
         for (int node = 0; node < NODES; node++) cluster.addNode("", 1L << 40);
-        manager.place(new Layout(1, 0, new Scheme(1, 2), 1, List.of(1, 2, 3)), null, false);
+        manager.place(new Layout(1, 0, new Scheme(1, 2), 1, List.of(1, 2, 3)), null, false, Tier.CAPACITY, false);
         manager.seal(1, 10_000);
     }
 
@@ -95,10 +96,10 @@ class ContainerRulesTest {
         manager.seal(2, 0);
         manager.retire(2);
 
-        assertThat(manager.place(new Layout(2, 0, new Scheme(1, 0), 1, List.of(1)), null, false))
+        assertThat(manager.place(new Layout(2, 0, new Scheme(1, 0), 1, List.of(1)), null, false, Tier.CAPACITY, false))
                 .isFalse();
         assertThat(manager.find(2)).isEmpty();
-        assertThat(manager.place(new Layout(2 + (1L << 32), 0, new Scheme(1, 0), 1, List.of(1)), null, false))
+        assertThat(manager.place(new Layout(2 + (1L << 32), 0, new Scheme(1, 0), 1, List.of(1)), null, false, Tier.CAPACITY, false))
                 .isTrue();
     }
 

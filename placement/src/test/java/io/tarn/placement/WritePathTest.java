@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.ec.Scheme;
+import io.tarn.placement.stored.Tier;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -208,7 +209,7 @@ class WritePathTest extends StoreFixture {
         assertThat(unitOutOf(usual)).isEqualTo(UNIT);
         assertThat(extents)
                 .hasSize(2)
-                .allMatch(extent -> unitOutOf(extent.container()) == new Goal(own, true).unitBytes());
+                .allMatch(extent -> unitOutOf(extent.container()) == new Goal(own, own, Tier.FAST, false).unitBytes());
         assertThat(store.shardFiles()).hasSize(6 + 2 * shards);
         store.forEachLoss(parity, store::verify);
     }
