@@ -6,6 +6,7 @@ import io.tarn.metadata.proto.Deleted;
 import io.tarn.metadata.proto.Deletion;
 import io.tarn.metadata.proto.Expired;
 import io.tarn.metadata.proto.Result;
+import io.tarn.metadata.proto.StorageClass;
 import io.tarn.metadata.proto.StoredObject;
 
 /** Deletes by clients and by lifecycle rules. One that is refused leaves the others in its command to go ahead. */
@@ -53,7 +54,9 @@ final class Deletions {
             if (!versions.stillHas(version) || !expired.getNewerList().stream().allMatch(versions::has)) {
                 continue;
             }
-            if (Keys.isLatest(version) && !version.getDeleteMarker()) {
+            if (expired.getTransition() != StorageClass.STANDARD) {
+                versions.replace(tx, version.toBuilder().setStorageClass(expired.getTransition()).build());
+            } else if (Keys.isLatest(version) && !version.getDeleteMarker()) {
                 addMarker(tx, versions);
             } else if (!Keys.isLatest(version) || versions.newestBehind(version) == null) {
                 // A marker with versions behind it stays: removing it would bring one back.

@@ -1,11 +1,15 @@
 package io.tarn.metadata;
 
 import io.tarn.metadata.proto.Lifecycle;
+import io.tarn.metadata.proto.StorageClass;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.Upload;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -60,14 +64,40 @@ public final class Expiry {
                 .min();
     }
 
-    /** Prefixes that don't overlap, and cover every key to which a rule could do more than abort uploads. */
+    /**
+     * The coldest class that is due for a version, if that is colder than its own.
+     *
+     * @param newer how many noncurrent versions are newer than it
+     */
+    Optional<StorageClass> transition(String key, StoredObject version, int newer, long nowSeconds) {
+        boolean latest = Keys.isLatest(version);
+        long since = latest ? version.getModifiedSeconds() : version.getNoncurrentSeconds();
+        return rules.stream()
+                .filter(rule -> !version.getDeleteMarker() && matches(rule.getFilter(), key, version))
+                .flatMap(rule -> (latest ? rule.getTransitionsList() : rule.getNoncurrentTransitionsList()).stream())
+                .filter(step -> step.getToValue() > version.getStorageClassValue()
+                        && step.getNewerNoncurrentVersions() <= newer
+                        && (step.hasDateSeconds() ? step.getDateSeconds() : midnightAfter(since, step.getDays()))
+                                <= nowSeconds)
+                .map(Lifecycle.Transition::getTo)
+                .max(Comparator.comparingInt(StorageClass::getNumber));
+    }
+
+    /** Prefixes that don't overlap, and cover every key of which a rule could delete a version. */
     List<String> prefixes() {
+        return prefixes(rule ->
+                rule.getDays() > 0 || rule.hasDateSeconds() || rule.getExpiredMarkers() || rule.getNoncurrentDays() > 0);
+    }
+
+    /** Likewise, for changes of class. */
+    List<String> transitionPrefixes() {
+        return prefixes(rule -> rule.getTransitionsCount() + rule.getNoncurrentTransitionsCount() > 0);
+    }
+
+    private List<String> prefixes(Predicate<Lifecycle.Rule> which) {
         List<String> prefixes = new ArrayList<>();
         rules.stream()
-                .filter(rule -> rule.getDays() > 0
-                        || rule.hasDateSeconds()
-                        || rule.getExpiredMarkers()
-                        || rule.getNoncurrentDays() > 0)
+                .filter(which)
                 .map(rule -> rule.getFilter().getPrefix())
                 .sorted()
                 .forEachOrdered(prefix -> {
@@ -102,6 +132,10 @@ public final class Expiry {
 
     /** No days means never. */
     private static long after(long epochSecond, int days) {
-        return days == 0 ? Long.MAX_VALUE : (epochSecond / DAY_SECONDS + days + 1) * DAY_SECONDS;
+        return days == 0 ? Long.MAX_VALUE : midnightAfter(epochSecond, days);
+    }
+
+    private static long midnightAfter(long epochSecond, int days) {
+        return (epochSecond / DAY_SECONDS + days + 1) * DAY_SECONDS;
     }
 }

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Pages are judged outside the log, and the state machine deletes only what is still as it was judged. So nothing is
  * stored, and a pass that starts over, or runs in two processes at once, does no harm.
+ *
+ * <p>Transitions have a pass of their own, so that a long copy delays no deletion.
  */
 public final class LifecyclePass {
     private static final int PAGE = 250;
@@ -31,21 +33,38 @@ public final class LifecyclePass {
     /** The most noncurrent versions that a rule may keep. */
     public static final int MOST_KEPT = 100;
 
+    /** Brings bytes to the class that their versions are about to get. */
+    public interface Mover {
+        /** Returns those whose bytes are there. */
+        List<Expired> move(String bucket, List<Expired> due);
+    }
+
     private record Round(long day, long settingsRevision) {}
 
     private final Buckets buckets;
     private final Keys keys;
     private final Uploads uploads;
     private final InstantSource clock;
+    private final @Nullable Mover mover;
     private final Deque<Scan> scans = new ArrayDeque<>();
     private Map<String, Round> begun = Map.of();
     private long nextLookSeconds;
 
     LifecyclePass(Buckets buckets, Keys keys, Uploads uploads, InstantSource clock) {
+        this(buckets, keys, uploads, clock, null);
+    }
+
+    private LifecyclePass(Buckets buckets, Keys keys, Uploads uploads, InstantSource clock, @Nullable Mover mover) {
+        this.mover = mover;
         this.buckets = buckets;
         this.keys = keys;
         this.uploads = uploads;
         this.clock = clock;
+    }
+
+    /** A pass that applies only the transitions. */
+    public static LifecyclePass ofTransitions(Namespace namespace, InstantSource clock, Mover mover) {
+        return new LifecyclePass(namespace.buckets(), namespace.keys(), namespace.uploads(), clock, mover);
     }
 
     /** Does one page. False if there was nothing to do. After an exception, a later step tries that page again. */
@@ -88,8 +107,9 @@ public final class LifecyclePass {
             rounds.put(bucket.getName(), round);
             if (!round.equals(last)) {
                 Expiry expiry = buckets.expiry(bucket);
-                expiry.prefixes().forEach(prefix -> added.add(new VersionScan(bucket, expiry, prefix)));
-                if (expiry.abortsUploads()) {
+                (mover == null ? expiry.prefixes() : expiry.transitionPrefixes())
+                        .forEach(prefix -> added.add(new VersionScan(bucket, expiry, prefix)));
+                if (mover == null && expiry.abortsUploads()) {
                     added.add(new UploadScan(bucket, expiry));
                 }
             }
@@ -147,7 +167,14 @@ public final class LifecyclePass {
                     int kept = expiry.keptBefore(key, version, nowSeconds).orElse(MOST_KEPT + 1);
                     countedOn = kept == 0 ? 0 : kept + 1;
                 }
-                if (countedOn <= newer.size()) {
+                if (mover != null) {
+                    expiry.transition(key, version, Math.max(0, newer.size() - 1), nowSeconds)
+                            .ifPresent(to -> expired.add(Expired.newBuilder()
+                                    .setKey(key)
+                                    .setVersion(version)
+                                    .setTransition(to)
+                                    .build()));
+                } else if (countedOn <= newer.size()) {
                     expired.add(Expired.newBuilder()
                             .setKey(key)
                             .setVersion(version)
@@ -158,8 +185,9 @@ public final class LifecyclePass {
                     newer.add(version.getSequence());
                 }
             }
-            if (!expired.isEmpty()) {
-                keys.expire(bucket, expired);
+            List<Expired> ready = mover == null ? expired : mover.move(bucket.getName(), expired);
+            if (!ready.isEmpty()) {
+                keys.expire(bucket, ready);
             }
             if (page.truncated()) {
                 afterKey = page.last();

@@ -192,6 +192,7 @@ public final class Uploads {
                 .setEncryption(upload.getEncryption())
                 .addAllTags(upload.getTagsList())
                 .setLegalHold(upload.getLegalHold())
+                .setStorageClass(upload.getStorageClass())
                 .setUploadId(upload.getId());
         if (upload.hasRetention()) {
             object.setRetention(upload.getRetention());

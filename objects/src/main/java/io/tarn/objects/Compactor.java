@@ -2,7 +2,6 @@ package io.tarn.objects;
 
 import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
-import io.tarn.metadata.Blobs;
 import io.tarn.metadata.Namespace;
 import io.tarn.metadata.proto.Container;
 import io.tarn.metadata.proto.Extent;
@@ -10,7 +9,6 @@ import io.tarn.metadata.proto.Placed;
 import io.tarn.placement.Hold;
 import io.tarn.placement.Placement;
 import io.tarn.placement.Upload;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -28,8 +26,6 @@ import org.slf4j.LoggerFactory;
 final class Compactor {
     private static final Logger log = LoggerFactory.getLogger(Compactor.class);
     private static final int PAGE_OF_CONTAINERS = 10_000;
-    // Keeps one move as short as a batch of clients' commands.
-    private static final int EXTENTS_A_MOVE = 500;
     // Each copy is padded to a page. Any less, and the padding of tiny objects' copies would call for another round.
     private static final long LEAST_COPY_BYTES = 64 << 10;
     // A copy may itself be padded by a page or two. Chasing that would never end.
@@ -43,17 +39,15 @@ final class Compactor {
 
     private final Namespace namespace;
     private final Placement placement;
-    private final Pacer pacer;
+    private final BlobMover mover;
     private final StoreConfig.Upkeep upkeep;
-    private ByteBuffer unit;
     private final Map<Long, Obstacle> obstacles = new HashMap<>();
 
     Compactor(Namespace namespace, Placement placement, Pacer pacer, StoreConfig.Upkeep upkeep) {
         this.namespace = namespace;
         this.placement = placement;
-        this.pacer = pacer;
+        this.mover = new BlobMover(namespace, placement, pacer);
         this.upkeep = upkeep;
-        this.unit = ByteBuffer.allocateDirect(0);
     }
 
     /** One pass over all containers. True if it emptied any. */
@@ -124,7 +118,7 @@ final class Compactor {
             if (live.isEmpty()) {
                 return true;
             }
-            move(live);
+            move(container, live);
             from = after(live);
         }
         return false;
@@ -134,12 +128,12 @@ final class Compactor {
         List<Placed> live = new ArrayList<>();
         for (long bytes = 0; bytes < LEAST_COPY_BYTES; ) {
             List<Placed> more =
-                    namespace.blobs().placedIn(container, live.isEmpty() ? from : after(live), EXTENTS_A_MOVE);
+                    namespace.blobs().placedIn(container, live.isEmpty() ? from : after(live), BlobMover.EXTENTS_A_MOVE);
             if (more.isEmpty()) {
                 break;
             }
             live.addAll(more);
-            bytes += bytesOf(more);
+            bytes += BlobMover.bytesOf(more);
         }
         return live;
     }
@@ -148,44 +142,9 @@ final class Compactor {
         return live.getLast().getExtent().getOffset() + 1;
     }
 
-    private static long bytesOf(List<Placed> live) {
-        return live.stream().mapToLong(placed -> placed.getExtent().getLength()).sum();
-    }
-
-    private void move(List<Placed> live) {
-        try (Upload upload = placement.uploadOutOf(live.getFirst().getExtent().getContainer())) {
-            unit = unit.capacity() == upload.unitBytes() ? unit.clear() : ByteBuffer.allocateDirect(upload.unitBytes());
-            for (Placed placed : live) {
-                try {
-                    copy(placed.getExtent(), upload);
-                } catch (StoreException e) {
-                    if (e.reason() == StoreException.Reason.DATA_LOST) {
-                        obstacles.put(placed.getExtent().getContainer(), new Obstacle(placed, System.nanoTime()));
-                    }
-                    throw e;
-                }
-            }
-            List<Extent> copies = Extents.of(upload.finish(unit.flip()));
-            long offset = 0;
-            for (int first = 0; first < live.size(); first += EXTENTS_A_MOVE) {
-                List<Placed> some = live.subList(first, Math.min(live.size(), first + EXTENTS_A_MOVE));
-                List<Extent> theirCopies = Blobs.slice(copies, offset, bytesOf(some));
-                pacer.run(() -> namespace.blobs().move(some, theirCopies));
-                offset += bytesOf(some);
-            }
-        }
-    }
-
-    private void copy(Extent extent, Upload upload) {
-        for (long done = 0; done < extent.getLength(); ) {
-            if (!unit.hasRemaining()) {
-                pacer.run(() -> upload.append(unit.flip()));
-                unit.clear();
-            }
-            int count = (int) Math.min(unit.remaining(), extent.getLength() - done);
-            placement.read(extent.getContainer(), extent.getOffset() + done, unit.slice(unit.position(), count));
-            unit.position(unit.position() + count);
-            done += count;
+    private void move(long container, List<Placed> live) {
+        try (Upload upload = placement.uploadOutOf(container)) {
+            mover.move(live, upload, placed -> obstacles.put(container, new Obstacle(placed, System.nanoTime())));
         }
     }
 }

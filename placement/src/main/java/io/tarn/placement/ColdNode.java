@@ -37,7 +37,7 @@ final class ColdNode implements Node {
     private final UUID storeId;
     private final Supplier<Topology> topology;
     private final AtomicLong askedAt = new AtomicLong(System.nanoTime() - PROBE_NANOS);
-    private volatile @Nullable ColdStore store;
+    private volatile @Nullable Supplier<ColdStore> store;
     private volatile String problem = "";
 
     ColdNode(UUID storeId, Supplier<Topology> topology) {
@@ -45,7 +45,7 @@ final class ColdNode implements Node {
         this.topology = topology;
     }
 
-    void connect(ColdStore store) {
+    void connect(Supplier<ColdStore> store) {
         this.store = store;
     }
 
@@ -96,9 +96,9 @@ final class ColdNode implements Node {
     }
 
     private ColdStore store() throws Unreachable {
-        ColdStore far = store;
+        Supplier<ColdStore> far = store;
         if (far == null) throw new Unreachable("this process is still starting");
-        return far;
+        return far.get();
     }
 
     private ColdTarget target() {

@@ -20,7 +20,8 @@ record NodeRules(Transaction tx, Totals.Builder totals) {
     NodeRecord register(NodeRecord draft) {
         int number = draft.getNumber() == 0 ? numberFor(draft) : draft.getNumber();
         NodeRecord known = Tables.node(tx, number);
-        boolean isNew = draft.getNumber() == 0 && known.getNumber() == 0;
+        // A recovery leaves a gap in the numbers, for the nodes that joined after its backup.
+        boolean isNew = known.getNumber() == 0 && (draft.getNumber() == 0 || number < lastNumber());
         if (!isNew && known.getService() == Service.FORGOTTEN) {
             throw new StoreException(
                     Reason.CONFLICT,
@@ -38,14 +39,17 @@ record NodeRules(Transaction tx, Totals.Builder totals) {
 
     /** An empty folder in a known node's place is that node, wiped. */
     private int numberFor(NodeRecord draft) {
-        List<NodeRecord> nodes = Tables.nodes(tx);
-        return nodes.stream()
+        return Tables.nodes(tx).stream()
                 .filter(node -> node.getService() != Service.FORGOTTEN
                         && node.getAddress().equals(draft.getAddress())
                         && node.getPath().equals(draft.getPath()))
                 .map(NodeRecord::getNumber)
                 .findFirst()
-                .orElse(nodes.size() + 1);
+                .orElse(lastNumber() + 1);
+    }
+
+    private int lastNumber() {
+        return Tables.nodes(tx).stream().mapToInt(NodeRecord::getNumber).max().orElse(0);
     }
 
     NodeRecord setService(Command.SetService change) {

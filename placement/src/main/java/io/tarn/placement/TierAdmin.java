@@ -10,6 +10,7 @@ import io.tarn.placement.stored.TierPolicy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -49,8 +50,8 @@ public final class TierAdmin {
         this.refreshTopology = refreshTopology;
     }
 
-    /** Until this is called, the cold tier is out of reach. */
-    public void connect(ColdStore store) {
+    /** Until this is called, the cold tier is out of reach. The store is asked for at each use, so it may load late. */
+    public void connect(Supplier<ColdStore> store) {
         cold.connect(store);
     }
 

@@ -13,6 +13,7 @@ import io.tarn.metadata.proto.Lifecycle;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.Upload;
 import io.tarn.objects.ObjectStore;
+import java.util.stream.Stream;
 
 /** A bucket's lifecycle rules, and the headers that tell when they will strike. */
 record LifecycleOperations(ObjectStore store) {
@@ -27,6 +28,13 @@ record LifecycleOperations(ObjectStore store) {
 
     void putBucketLifecycleConfiguration(Call call) {
         Lifecycle lifecycle = LifecycleParser.parse(call.document("LifecycleConfiguration"));
+        lifecycle.getRulesList().stream()
+                .filter(Lifecycle.Rule::getEnabled)
+                .flatMap(rule ->
+                        Stream.concat(rule.getTransitionsList().stream(), rule.getNoncurrentTransitionsList().stream()))
+                .map(Lifecycle.Transition::getTo)
+                .distinct()
+                .forEach(to -> StorageClasses.require(store, call, to));
         store.namespace().buckets().putSetting(call.bucket(), Expiry.SETTING, lifecycle.toByteString());
         call.exchange().reply(200);
     }

@@ -1,12 +1,13 @@
 package io.tarn.gateway.s3;
 
 import io.tarn.gateway.protocol.S3Error;
-import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.XmlElement;
 import io.tarn.metadata.LifecyclePass;
 import io.tarn.metadata.proto.Lifecycle;
 import io.tarn.metadata.proto.Lifecycle.Filter;
 import io.tarn.metadata.proto.Lifecycle.Rule;
+import io.tarn.metadata.proto.Lifecycle.Transition;
+import io.tarn.metadata.proto.StorageClass;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashSet;
@@ -77,8 +78,13 @@ final class LifecycleParser {
         if (abort != null) {
             rule.setUploadDays(positive(abort, "DaysAfterInitiation", Integer.MAX_VALUE));
         }
-        refuseTransitions(element);
-        if (expiration == null && noncurrent == null && abort == null) {
+        element.all("Transition").forEach(step -> rule.addTransitions(transition(step)));
+        element.all("NoncurrentVersionTransition")
+                .forEach(step -> rule.addNoncurrentTransitions(noncurrentTransition(step, rule)));
+        requireDistinct(rule.getTransitionsList());
+        requireDistinct(rule.getNoncurrentTransitionsList());
+        boolean moves = rule.getTransitionsCount() + rule.getNoncurrentTransitionsCount() > 0;
+        if (expiration == null && noncurrent == null && abort == null && !moves) {
             throw S3Error.InvalidRequest.because("A rule needs at least one action.");
         }
         Filter filter = rule.getFilter();
@@ -110,20 +116,49 @@ final class LifecycleParser {
 
     private static void readNoncurrent(XmlElement noncurrent, Rule.Builder rule) {
         rule.setNoncurrentDays(positive(noncurrent, "NoncurrentDays", Integer.MAX_VALUE));
-        if (noncurrent.optional("NewerNoncurrentVersions") != null) {
-            if (rule.getFilter().getForm() == Filter.Form.BARE_PREFIX) {
-                throw S3Error.InvalidRequest.because("A rule with NewerNoncurrentVersions needs a Filter.");
-            }
-            rule.setNewerNoncurrentVersions(positive(noncurrent, "NewerNoncurrentVersions", LifecyclePass.MOST_KEPT));
-        }
+        rule.setNewerNoncurrentVersions(kept(noncurrent, rule));
     }
 
-    private static void refuseTransitions(XmlElement rule) {
-        for (XmlElement action : rule.children()) {
-            if (action.name().endsWith("Transition")) {
-                action.all("Date").forEach(date -> midnight(date.text()));
-                throw S3Exception.notImplemented("transitions between storage classes");
-            }
+    private static int kept(XmlElement action, Rule.Builder rule) {
+        if (action.optional("NewerNoncurrentVersions") == null) {
+            return 0;
+        }
+        if (rule.getFilter().getForm() == Filter.Form.BARE_PREFIX) {
+            throw S3Error.InvalidRequest.because("A rule with NewerNoncurrentVersions needs a Filter.");
+        }
+        return positive(action, "NewerNoncurrentVersions", LifecyclePass.MOST_KEPT);
+    }
+
+    private static Transition.Builder transition(XmlElement step) {
+        String date = Fields.text(Fields.only(step, "Days", "Date", "StorageClass"), "Date");
+        if (date != null && step.optional("Days") != null) {
+            throw XmlElement.malformed("a Transition has either Days or a Date");
+        }
+        Transition.Builder transition = date == null
+                ? Transition.newBuilder().setDays(between(step, "Days", 0, Integer.MAX_VALUE))
+                : Transition.newBuilder().setDateSeconds(midnight(date));
+        return transition.setTo(destination(step));
+    }
+
+    private static Transition.Builder noncurrentTransition(XmlElement step, Rule.Builder rule) {
+        Fields.only(step, "NoncurrentDays", "NewerNoncurrentVersions", "StorageClass");
+        return Transition.newBuilder()
+                .setDays(between(step, "NoncurrentDays", 0, Integer.MAX_VALUE))
+                .setNewerNoncurrentVersions(kept(step, rule))
+                .setTo(destination(step));
+    }
+
+    private static StorageClass destination(XmlElement step) {
+        StorageClass to = StorageClasses.named(step.required("StorageClass"));
+        if (to != StorageClass.STANDARD_IA && to != StorageClass.GLACIER_IR) {
+            throw S3Error.InvalidStorageClass.because("A transition leads to STANDARD_IA or GLACIER_IR.");
+        }
+        return to;
+    }
+
+    private static void requireDistinct(List<Transition> steps) {
+        if (steps.stream().map(Transition::getTo).distinct().count() < steps.size()) {
+            throw S3Error.InvalidRequest.because("A rule's transitions must each have another StorageClass.");
         }
     }
 
@@ -170,12 +205,16 @@ final class LifecycleParser {
     }
 
     private static int positive(XmlElement parent, String name, int most) {
+        return between(parent, name, 1, most);
+    }
+
+    private static int between(XmlElement parent, String name, int least, int most) {
         Long number = Fields.number(parent, name);
         if (number == null) {
             throw XmlElement.malformed(parent.name() + " has no " + name);
         }
-        if (number < 1 || number > most) {
-            throw S3Error.InvalidArgument.because(name + " must be between 1 and " + most + ".");
+        if (number < least || number > most) {
+            throw S3Error.InvalidArgument.because(name + " must be between " + least + " and " + most + ".");
         }
         return number.intValue();
     }

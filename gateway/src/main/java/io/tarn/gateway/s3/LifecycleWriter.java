@@ -4,6 +4,7 @@ import io.tarn.gateway.protocol.XmlWriter;
 import io.tarn.metadata.proto.Lifecycle;
 import io.tarn.metadata.proto.Lifecycle.Filter;
 import io.tarn.metadata.proto.Lifecycle.Rule;
+import io.tarn.metadata.proto.Lifecycle.Transition;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a lifecycle configuration in the form in which it was put. */
@@ -51,12 +52,23 @@ final class LifecycleWriter {
                     .add("NewerNoncurrentVersions", textIf(kept > 0, kept))
                     .end();
         }
+        rule.getTransitionsList().forEach(step -> transition(step, "Days", xml.start("Transition")));
+        rule.getNoncurrentTransitionsList()
+                .forEach(step -> transition(step, "NoncurrentDays", xml.start("NoncurrentVersionTransition")));
         if (rule.getUploadDays() > 0) {
             xml.start("AbortIncompleteMultipartUpload")
                     .add("DaysAfterInitiation", rule.getUploadDays())
                     .end();
         }
         return xml;
+    }
+
+    private static void transition(Transition step, String days, XmlWriter xml) {
+        int kept = step.getNewerNoncurrentVersions();
+        (step.hasDateSeconds() ? xml.addTime("Date", step.getDateSeconds()) : xml.add(days, step.getDays()))
+                .add("NewerNoncurrentVersions", textIf(kept > 0, kept))
+                .add("StorageClass", step.getTo().name())
+                .end();
     }
 
     private static @Nullable String textIf(boolean present, Object value) {

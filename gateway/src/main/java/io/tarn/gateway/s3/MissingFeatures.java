@@ -16,9 +16,7 @@ final class MissingFeatures {
             "x-amz-write-offset-bytes");
 
     /** Headers with the values that ask only for what Tarn does anyway. */
-    private static final Map<String, Set<String>> HARMLESS_VALUES = Map.of(
-            "x-amz-bucket-namespace", Set.of("global"),
-            "x-amz-storage-class", Set.of("", "STANDARD"));
+    private static final Map<String, Set<String>> HARMLESS_VALUES = Map.of("x-amz-bucket-namespace", Set.of("global"));
 
     private MissingFeatures() {}
 

@@ -66,7 +66,7 @@ record MultipartListings(ObjectStore store) {
 
     private static XmlWriter writeUpload(XmlWriter xml, Upload upload) {
         Owner.write(xml.add("UploadId", upload.getId()), "Initiator");
-        Owner.write(xml, "Owner").add("StorageClass", "STANDARD");
+        Owner.write(xml, "Owner").add("StorageClass", upload.getStorageClass().name());
         return Checksums.writeKind(upload.getChecksum(), xml);
     }
 }

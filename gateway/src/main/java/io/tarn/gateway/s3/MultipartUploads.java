@@ -34,6 +34,7 @@ record MultipartUploads(ObjectStore store) {
                 .addAllTags(object.getTagsList())
                 .setAccess(object.getAccess())
                 .setLegalHold(object.getLegalHold())
+                .setStorageClass(object.getStorageClass())
                 .setChecksum(checksum);
         if (object.hasRetention()) {
             draft.setRetention(object.getRetention());
@@ -130,7 +131,7 @@ record MultipartUploads(ObjectStore store) {
     private Staging.Target target(Call call, Upload upload) {
         DataKey key = Sse.keyOfPart(store, call, upload);
         Sse.describe(upload.getEncryption(), call);
-        return new Staging.Target(call.bucket(), key, call.partNumber());
+        return new Staging.Target(call.bucket(), key, call.partNumber(), upload.getStorageClass());
     }
 
     private static ByteRange rangeToCopy(Call call, long sourceSize) {

@@ -8,16 +8,18 @@ import io.tarn.objects.ObjectStore;
 final class NewObjects {
     private NewObjects() {}
 
-    /** Its headers, tags, locks and ACL. */
+    /** Its headers, tags, locks, ACL and storage class. */
     static StoredObject.Builder draft(ObjectStore store, Call call) {
         return protection(store, call)
                 .addAllHeaders(ObjectHeaders.of(call.request()))
                 .addAllTags(Tagging.ofHeader(call.request()));
     }
 
-    /** Its locks and ACL, which a copy never takes from its source. */
+    /** Its locks, ACL and storage class, which a copy never takes from its source. */
     static StoredObject.Builder protection(ObjectStore store, Call call) {
-        StoredObject.Builder draft = StoredObject.newBuilder().setAccess(call.accessOfNewObject());
+        StoredObject.Builder draft = StoredObject.newBuilder()
+                .setAccess(call.accessOfNewObject())
+                .setStorageClass(StorageClasses.requested(store, call));
         if (LockFields.readHeaders(call.request(), draft)) {
             LockOperations.requireEnabled(store, call);
         }

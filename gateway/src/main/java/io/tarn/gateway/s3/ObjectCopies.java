@@ -18,7 +18,7 @@ import io.tarn.objects.crypto.Protection;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** CopyObject. The copy shares its source's bytes, unless it is to have another key. */
+/** CopyObject. The copy shares its source's bytes, unless it is to have another key or storage class. */
 record ObjectCopies(ObjectStore store) {
     void copyObject(Call call) {
         CopySource source = CopySource.of(call.request());
@@ -42,7 +42,7 @@ record ObjectCopies(ObjectStore store) {
                 && algorithm == null
                 && protection.equals(Protection.NONE)
                 && Sse.sourceKey(call) == null
-                && call.request().amz("x-amz-storage-class") == null;
+                && call.request().amz(StorageClasses.HEADER) == null;
         if (changesNothing
                 && source.bucket().equals(call.bucket())
                 && source.key().equals(call.key())) {
@@ -56,7 +56,7 @@ record ObjectCopies(ObjectStore store) {
                 .setChecksum(original.getChecksum());
         boolean keyStays = protection.equals(Protection.of(original.getEncryption()))
                 && Objects.equals(Sse.customerKey(call), Sse.sourceKey(call));
-        if (!keyStays) {
+        if (!keyStays || copy.getStorageClass() != original.getStorageClass()) {
             ChecksumAlgorithm kind = algorithm == null
                     ? Checksums.algorithm(original.getChecksum())
                     : ChecksumAlgorithm.named(algorithm);
@@ -95,13 +95,13 @@ record ObjectCopies(ObjectStore store) {
             @Nullable DataKey key) {
         if (original.getSize() > Payload.MAX_UPLOAD_BYTES) {
             throw S3Error.InvalidRequest.because(
-                    "A copy that changes the encryption may have at most 5 GiB. Copy it in parts.");
+                    "A copy that changes the encryption or the storage class may have at most 5 GiB. Copy it in parts.");
         }
         store.namespace().keys().checkWritable(call.bucket(), call.key(), call.writeCondition(), original.getSize());
         try (ObjectReader reader = read(call, source, original)) {
             ChecksumSource bytes = new ChecksumSource(reader).compute(algorithm);
             try (StagedBlob blob =
-                    store.staging().stage(Staging.Target.object(call.bucket(), key), bytes, reader.remaining())) {
+                    store.staging().stage(Staging.Target.object(call.bucket(), key).in(copy.getStorageClass()), bytes, reader.remaining())) {
                 copy.setChecksum(Checksums.stored(bytes.result(algorithm)));
                 return Sse.reveal(
                         key, blob.publishObject(call.bucket(), call.key(), copy.build(), call.writeCondition()));

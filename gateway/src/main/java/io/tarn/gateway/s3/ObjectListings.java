@@ -92,6 +92,6 @@ record ObjectListings(ObjectStore store) {
                 .add("ETag", ETags.of(object));
         return Checksums.writeKind(object.getChecksum(), xml)
                 .add("Size", object.getSize())
-                .add("StorageClass", "STANDARD");
+                .add("StorageClass", object.getStorageClass().name());
     }
 }

@@ -119,6 +119,7 @@ record Selection(
         ObjectHeaders.send(object.getHeadersList(), call.request(), exchange);
         Sse.describe(object.getEncryption(), call);
         LockFields.send(call, object);
+        StorageClasses.describe(object, call);
         LifecycleOperations.sendExpiration(store, call, bucket, object);
         if (object.getTagsCount() > 0
                 && call.may(

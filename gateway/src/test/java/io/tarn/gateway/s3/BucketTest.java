@@ -88,7 +88,7 @@ class BucketTest {
         "DELETE, /k?acl",
         "PUT, /k?renameObject",
         "POST, /k?select&select-type=2",
-        "PUT, /k?x-amz-storage-class=GLACIER"
+        "PUT, /k?x-amz-website-redirect-location=/other"
     })
     void aMissingOperationIsNeverTakenForAnother(String method, String target) {
         tarn.put("/k", "kept");
@@ -101,7 +101,7 @@ class BucketTest {
         "x-amz-acl, private, 200",
         "x-amz-acl, bucket-owner-full-control, 200",
         "x-amz-storage-class, STANDARD, 200",
-        "x-amz-storage-class, GLACIER, 501",
+        "x-amz-storage-class, GLACIER, 400",
         "x-amz-website-redirect-location, /other, 501",
         "x-amz-write-offset-bytes, 0, 501",
         "x-amz-expected-bucket-owner, 111122223333, 403"

@@ -102,7 +102,10 @@ class LifecycleRulesTest {
         "<Filter/><Expiration><Date>2030-01-01T01:00:00Z</Date></Expiration>, InvalidArgument",
         "<Filter/><Expiration><Days>1</Days><Date>2030-01-01T00:00:00Z</Date></Expiration>, MalformedXML",
         "<Filter/><NoncurrentVersionExpiration/>, MalformedXML",
-        "<Filter/><Transition><Days>1</Days></Transition>" + DAYS + ", NotImplemented"
+        "<Filter/><Transition><Days>1</Days></Transition>" + DAYS + ", MalformedXML",
+        "<Filter/><Transition><StorageClass>STANDARD_IA</StorageClass></Transition>, MalformedXML",
+        "<Filter/><Transition><Days>1</Days><StorageClass>STANDARD</StorageClass></Transition>, InvalidStorageClass",
+        "<Filter/><Transition><Days>1</Days><StorageClass>GLACIER_IR</StorageClass></Transition>, InvalidStorageClass"
     })
     void aRuleThatIsNotUnderstoodIsRefused(String rule, S3Error error) {
         tarn.request("PUT", "?lifecycle").body(document(rule)).send().expect(error.status(), error.name());
