@@ -3,6 +3,7 @@ package io.tarn.objects;
 import io.tarn.cache.BlobRef;
 import io.tarn.cache.CacheGroup;
 import io.tarn.cache.Warming;
+import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Keys;
@@ -36,6 +37,7 @@ public final class Dataset {
 
     private final CacheGroup group;
     private final BackEnd backEnd;
+    private final Pacer pacer;
     private final String bucket;
     private final String prefix;
     private final @Nullable List<String> keys;
@@ -44,12 +46,14 @@ public final class Dataset {
     Dataset(
             CacheGroup group,
             BackEnd backEnd,
+            Pacer pacer,
             String bucket,
             String prefix,
             @Nullable List<String> keys,
             Runnable checkWanted) {
         this.group = group;
         this.backEnd = backEnd;
+        this.pacer = pacer;
         this.bucket = bucket;
         this.prefix = prefix;
         this.keys = keys;
@@ -95,8 +99,8 @@ public final class Dataset {
                 ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
             Consumer<BlobRef> add = blob -> {
                 try {
-                    outcome.compareAndSet(
-                            Warming.Result.CACHED, group.warm(warming, blob, backEnd.whereverIs(blob.id())));
+                    pacer.run(() -> outcome.compareAndSet(
+                            Warming.Result.CACHED, group.warm(warming, blob, backEnd.whereverIs(blob.id()))));
                     onDone.accept(blob.size());
                 } catch (RuntimeException e) {
                     // What was deleted meanwhile is no longer part of the dataset.

@@ -2,6 +2,7 @@ package io.tarn.objects;
 
 import io.tarn.metadata.proto.StoredObject;
 import java.nio.ByteBuffer;
+import java.util.function.IntConsumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,7 @@ public final class ObjectReader implements ByteSource, AutoCloseable {
     private final MemoryBudget memory;
     private final LongConsumer beforeRead;
     private final Runnable onClose;
+    private IntConsumer pace = _ -> {};
     private long position;
 
     /** @param beforeRead is told where in the object each read will end */
@@ -30,6 +32,12 @@ public final class ObjectReader implements ByteSource, AutoCloseable {
 
     public ByteRange range() {
         return content.range();
+    }
+
+    /** From now on each read first tells its length to {@code pace}, which may wait. */
+    public ObjectReader pacedBy(IntConsumer pace) {
+        this.pace = pace;
+        return this;
     }
 
     public long remaining() {
@@ -64,6 +72,7 @@ public final class ObjectReader implements ByteSource, AutoCloseable {
             return -1;
         }
         int count = (int) Math.min(into.remaining(), remaining());
+        pace.accept(count);
         beforeRead.accept(position + count);
         content.read(position, count, into);
         position += count;

@@ -56,7 +56,7 @@ public final class ObjectStore implements AutoCloseable {
         namespace.db().serveOnLeader(PeerDirectory.ANNOUNCE, new PeerDirectory()::announce);
         File data = config.site().dirs().getFirst().toFile();
         SharedDisk disk = new SharedDisk(data, config.placement().reserveBytes(data.getTotalSpace()));
-        cache = config.cache() == null ? null : new StoreCache(config.cache(), config.site(), disk, backEnd);
+        cache = config.cache() == null ? null : new StoreCache(config.cache(), config.site(), disk, backEnd, pacer);
         TarIndexes indexes = new TarIndexes(backEnd, memory, pacer, cache == null ? null : cache.tier);
         direct = new ReadPath(backEnd, memory, pacer, indexes, managers.keyring());
         staging = new Staging(

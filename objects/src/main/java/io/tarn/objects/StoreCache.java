@@ -7,6 +7,7 @@ import io.tarn.cache.CacheGroup;
 import io.tarn.cache.CacheStats;
 import io.tarn.cache.CacheTier;
 import io.tarn.cache.PeerDirectory;
+import io.tarn.cluster.Pacer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,6 +54,7 @@ public final class StoreCache {
     final CacheGroup group;
     final ReadAhead readAhead;
     private final BackEnd backEnd;
+    private final Pacer pacer;
     private final Counter total = new Counter();
     private final Cache<String, Counter> datasets = Caffeine.newBuilder()
             .maximumSize(MOST_DATASETS)
@@ -61,8 +63,9 @@ public final class StoreCache {
     private final List<Job> jobs = new ArrayList<>();
     private volatile boolean open = true;
 
-    StoreCache(CacheConfig config, Site site, SharedDisk disk, BackEnd backEnd) {
+    StoreCache(CacheConfig config, Site site, SharedDisk disk, BackEnd backEnd, Pacer pacer) {
         this.backEnd = backEnd;
+        this.pacer = pacer;
         long lastBlob = backEnd.namespace().blobs().lastId();
         boolean shared = disk.holdsAnyOf(config.dirs());
         tier = CacheTier.open(
@@ -100,7 +103,7 @@ public final class StoreCache {
      * @param checkWanted is called often, and throws to stop the work
      */
     public Dataset dataset(String bucket, String prefix, @Nullable List<String> keys, Runnable checkWanted) {
-        return new Dataset(group, backEnd, bucket, prefix, keys, checkWanted);
+        return new Dataset(group, backEnd, pacer, bucket, prefix, keys, checkWanted);
     }
 
     /** The cache's own clock. */

@@ -22,7 +22,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * <p>It also drops a client that keeps the server waiting: for a request's head, or to take a piece of a reply. Bytes
  * that trickle in do not restart that clock. A stalled body is found by its reader, which can still send an error.
  *
- * <p>All state belongs to the event loop; other threads use only {@link #execute}.
+ * <p>All state belongs to the event loop; other threads use only {@link #execute} and {@link #isOpen}.
  */
 final class Connection extends ChannelInboundHandlerAdapter {
     /** Large reads mean few system calls. Netty grows a connection's buffers to this only while they fill. */
@@ -131,6 +131,10 @@ final class Connection extends ChannelInboundHandlerAdapter {
         if (waitingForClient && System.nanoTime() - waitingSinceNanos > stallTimeout.toNanos()) {
             close();
         }
+    }
+
+    boolean isOpen() {
+        return context.channel().isActive();
     }
 
     void execute(Runnable task) {

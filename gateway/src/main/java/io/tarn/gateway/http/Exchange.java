@@ -2,6 +2,7 @@ package io.tarn.gateway.http;
 
 import io.netty.buffer.Unpooled;
 import io.tarn.gateway.audit.Event;
+import io.tarn.objects.qos.Ticket;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.buffer.Buffer;
@@ -27,6 +28,7 @@ public final class Exchange implements Event.Source {
     private static final int MAX_PIECES_IN_FLIGHT = 1;
 
     private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
+    private static final Runnable NOTHING = () -> {};
 
     private final HttpServerRequest request;
     private final HttpServerResponse response;
@@ -35,7 +37,11 @@ public final class Exchange implements Event.Source {
     private final Semaphore window = new Semaphore(MAX_PIECES_IN_FLIGHT);
 
     private final Event event = new Event(this);
+    private final long arrivedNanos = System.nanoTime();
+    private @Nullable Ticket ticket;
     private boolean continueOwed;
+    private long receivedBytes;
+    private long sentBytes;
     private int status;
     private long unsentBytes;
     private boolean committed;
@@ -62,6 +68,43 @@ public final class Exchange implements Event.Source {
     /** What the audit log is to say of this request. */
     public Event event() {
         return event;
+    }
+
+    /** When the event loop had the request's head, by {@link System#nanoTime}. */
+    public long arrivedNanos() {
+        return arrivedNanos;
+    }
+
+    /** How much of the request's body has been read. */
+    public long receivedBytes() {
+        return receivedBytes;
+    }
+
+    /** How much of the reply's body has been written. */
+    public long sentBytes() {
+        return sentBytes;
+    }
+
+    /** Zero until a reply is begun. */
+    public int status() {
+        return status;
+    }
+
+    /** From now on, both bodies count against this ticket. It is closed with the exchange. */
+    public void paceBy(Ticket ticket) {
+        this.ticket = ticket;
+    }
+
+    /** Null until the request has been authorised, and for those that are not scheduled. */
+    public @Nullable Ticket ticket() {
+        return ticket;
+    }
+
+    /** Throws {@link ClientFailure} if the client has hung up. */
+    public void checkClient() {
+        if (!connection.isOpen()) {
+            throw new ClientFailure(false);
+        }
     }
 
     public String method() {
@@ -113,7 +156,12 @@ public final class Exchange implements Event.Source {
             continueOwed = false;
             connection.execute(response::writeContinue);
         }
-        return body.read(destination);
+        int count = body.read(destination, ticket == null ? NOTHING : ticket::endTurn);
+        receivedBytes += Math.max(0, count);
+        if (ticket != null) {
+            ticket.received(count);
+        }
+        return count;
     }
 
     /** Sets a header of the reply. */
@@ -131,13 +179,13 @@ public final class Exchange implements Event.Source {
 
     public void reply(int status) {
         this.status = status;
-        send(NO_BYTES, () -> {}, true);
+        send(NO_BYTES, NOTHING, true);
     }
 
     public void reply(int status, String contentType, ByteBuffer content) {
         header(HttpHeaders.CONTENT_TYPE, contentType);
         beginReply(status, content.remaining());
-        write(content, () -> {});
+        write(content, NOTHING);
     }
 
     /** Begins a reply whose body follows through {@link #write}, and which ends with its last byte. */
@@ -157,7 +205,16 @@ public final class Exchange implements Event.Source {
 
     public void endStream() {
         unsentBytes = 0;
-        write(NO_BYTES, () -> {});
+        write(NO_BYTES, NOTHING);
+    }
+
+    /** Waits until the scheduler lets the next piece of a reply be read, so that no buffer is held meanwhile. */
+    public void awaitTurnToSend(long bytesLeft) {
+        if (ticket != null && bytesLeft > 0 && ticket.isMetered()) {
+            // Or a turn would be spent waiting for the client.
+            awaitSent();
+            ticket.beforeSending(bytesLeft);
+        }
     }
 
     /**
@@ -174,6 +231,7 @@ public final class Exchange implements Event.Source {
             release.run();
             throw writeFailed ? new ClientFailure(false) : new IllegalStateException("reply exceeds its length");
         }
+        sentBytes += piece.remaining();
         send(piece, release, unsentBytes == 0);
     }
 
@@ -188,12 +246,15 @@ public final class Exchange implements Event.Source {
         committed = true;
         ended = last;
         Buffer buffer = BufferInternal.buffer(Unpooled.wrappedBuffer(piece));
+        // The event loop's work is part of the turn. The wait for the client to take the bytes is not.
+        Runnable endTurn = ticket == null ? NOTHING : ticket.sending(piece.remaining());
         connection.execute(() -> {
             connection.beginWrite();
             startWrite(buffer, first, last).onComplete((_, failure) -> {
                 release.run();
                 endWrite(failure == null, last);
             });
+            endTurn.run();
         });
     }
 
@@ -239,6 +300,9 @@ public final class Exchange implements Event.Source {
 
     /** Called once the handler has returned or thrown. */
     void finish() {
+        if (ticket != null) {
+            ticket.close();
+        }
         body.discard();
         if (!ended) {
             connection.execute(connection::close);

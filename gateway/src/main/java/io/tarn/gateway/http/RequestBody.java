@@ -111,8 +111,9 @@ final class RequestBody {
         return receivedBytes > 0;
     }
 
-    int read(ByteBuffer destination) {
-        ByteBuf piece = current == null ? take() : current;
+    /** Runs {@code beforeWaiting} if the client is behind. */
+    int read(ByteBuffer destination, Runnable beforeWaiting) {
+        ByteBuf piece = current == null ? take(beforeWaiting) : current;
         if (piece == null) {
             return -1;
         }
@@ -127,10 +128,11 @@ final class RequestBody {
         return count;
     }
 
-    private @Nullable ByteBuf take() {
+    private @Nullable ByteBuf take(Runnable beforeWaiting) {
         lock.lock();
         try {
-            if (pieces.isEmpty()) {
+            if (pieces.isEmpty() && !worthWaking()) {
+                beforeWaiting.run();
                 awaitBatch();
             }
             if (state == State.BROKEN) {

@@ -92,6 +92,18 @@ public final class Directory implements Identities {
         return user != null && user.getId().equals(id) ? user.getName() : null;
     }
 
+    /** Null if there is no such user. */
+    public @Nullable String idOfUser(String name) {
+        Entity user = records().find(Kind.USER, name);
+        return user == null ? null : user.getId();
+    }
+
+    /** Null if there is no such role. */
+    public @Nullable String idOfRole(String name) {
+        Entity role = records().find(Kind.ROLE, name);
+        return role == null ? null : role.getId();
+    }
+
     Seals seals() {
         return seals;
     }

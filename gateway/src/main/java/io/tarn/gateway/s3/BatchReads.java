@@ -8,6 +8,7 @@ import io.tarn.objects.BatchEntry;
 import io.tarn.objects.BatchReader;
 import io.tarn.objects.Chunk;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Answers a list of keys with a tar. Each list stays in the heap until it is sent, so all share one budget. */
 final class BatchReads {
@@ -40,6 +41,7 @@ final class BatchReads {
                     call.require("s3:GetObject", call.bucket(), entry.key(), null);
                 }
             }
+            call.schedule();
             try (BatchReader batch = open(call, entries, skipMissing, mayGetAll)) {
                 if (batch.missing() > 0) {
                     requireListing(call, entries);
@@ -48,6 +50,7 @@ final class BatchReads {
                 if (skipMissing) {
                     call.exchange().header("x-tarn-missing", Integer.toString(batch.missing()));
                 }
+                call.ticket().countAs(entries.size(), batch.length());
                 send(batch, call);
             }
         }
@@ -86,12 +89,12 @@ final class BatchReads {
     }
 
     private static void send(BatchReader batch, Call call) {
-        Chunk chunk = batch.next();
+        Chunk chunk = next(batch, call);
         call.reportCache(batch.cacheSource());
         call.exchange().header("content-type", "application/x-tar");
         call.exchange().beginReply(200, batch.length());
         try {
-            for (; chunk != null; chunk = batch.next()) {
+            for (; chunk != null; chunk = next(batch, call)) {
                 call.exchange().write(chunk.bytes(), chunk::close);
             }
         } catch (RuntimeException e) {
@@ -99,6 +102,11 @@ final class BatchReads {
             call.exchange().awaitSent();
             throw e;
         }
+    }
+
+    private static @Nullable Chunk next(BatchReader batch, Call call) {
+        call.exchange().awaitTurnToSend(batch.length() - call.exchange().sentBytes());
+        return batch.next();
     }
 
     private static int heapFor(int bodyBytes, int pieces) {

@@ -19,9 +19,12 @@ import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.UploadName;
 import io.tarn.objects.ReadPath;
+import io.tarn.objects.qos.Ticket;
+import io.vertx.core.http.HttpHeaders;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** An authenticated request, with the arguments that several operations read in the same way. */
@@ -85,6 +88,29 @@ final class Call {
 
     Exchange exchange() {
         return exchange;
+    }
+
+    /** Waits until the scheduler lets the request start. Only for one that has been authorised. */
+    void schedule() {
+        String identity = caller().identity().principalId();
+        Ticket ticket = api.qos().ticket(bucket(), identity, exchange.arrivedNanos(), exchange::checkClient);
+        exchange.paceBy(ticket);
+        ticket.begin(bodyBytes());
+        // What had to be read to authorise it.
+        ticket.received(Math.toIntExact(exchange.receivedBytes()));
+    }
+
+    Ticket ticket() {
+        return Objects.requireNonNull(exchange.ticket(), "not yet scheduled");
+    }
+
+    /** As far as the headers tell. A form's are not those of the request that it stands for. */
+    private long bodyBytes() {
+        String length = exchange.headers().get(HttpHeaders.CONTENT_LENGTH);
+        if (length == null) {
+            return exchange.headers().contains(HttpHeaders.TRANSFER_ENCODING) ? Long.MAX_VALUE : 0;
+        }
+        return Math.max(0, Text.number(length));
     }
 
     ReadPath readPath() {

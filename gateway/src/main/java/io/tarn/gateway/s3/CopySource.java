@@ -41,8 +41,10 @@ record CopySource(String bucket, String key, @Nullable String version, ReadCondi
     }
 
     ObjectReader read(ObjectStore store, Call call, Function<StoredObject, ByteRange> chooser) {
-        return refusingMarkers(() -> new Target(store, call, bucket, key, version)
+        call.ticket().copyFrom(bucket);
+        ObjectReader reader = refusingMarkers(() -> new Target(store, call, bucket, key, version)
                 .read(store.direct().with(Sse.sourceKey(call)), found -> chooser.apply(check(store, call, found))));
+        return reader.pacedBy(call.ticket()::received);
     }
 
     private StoredObject check(ObjectStore store, Call call, Located found) {

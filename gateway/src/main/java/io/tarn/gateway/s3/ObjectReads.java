@@ -33,15 +33,20 @@ record ObjectReads(ObjectStore store) {
         })) {
             chosen[0].beginReply(store, call);
             // The head goes out with the first chunk, so an object that cannot be read at all gets a proper error.
-            Chunk chunk = reader.next();
+            Chunk chunk = next(reader, call);
             call.reportCache(reader.cacheSource());
             if (chunk == null) {
                 call.exchange().reply(chosen[0].status());
             }
-            for (; chunk != null; chunk = reader.next()) {
+            for (; chunk != null; chunk = next(reader, call)) {
                 call.exchange().write(chunk.bytes(), chunk::close);
             }
         }
+    }
+
+    private static @Nullable Chunk next(ObjectReader reader, Call call) {
+        call.exchange().awaitTurnToSend(reader.remaining());
+        return reader.next();
     }
 
     void headObject(Call call) {

@@ -7,16 +7,21 @@ import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.auth.Identities;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.payload.HeapBudget;
+import io.tarn.gateway.protocol.S3Error;
+import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.S3Request;
 import io.tarn.metadata.Namespace;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.ReadPath;
+import io.tarn.objects.qos.Qos;
+import io.tarn.objects.qos.Ticket;
 import java.util.function.Consumer;
 
 /** Authorises each authenticated request, and gives it to the handler of its operation. */
 public final class S3Api {
     private final Namespace namespace;
     private final Authorizer authorizer;
+    private final Qos qos;
     private final AclOperations acls;
     private final PolicyOperations policies;
     private final BucketOperations buckets;
@@ -41,6 +46,8 @@ public final class S3Api {
     public S3Api(ObjectStore store, Authenticator authenticator, Authorizer authorizer, Identities identities) {
         this.namespace = store.namespace();
         this.authorizer = authorizer;
+        qos = store.qos();
+        qos.serveClients();
         AclRequests aclRequests = new AclRequests(namespace, identities);
         acls = new AclOperations(store, aclRequests);
         policies = new PolicyOperations(namespace, identities);
@@ -67,6 +74,18 @@ public final class S3Api {
         addCorsHeaders(request, exchange);
         Call call = admit(new Call(this, request, caller, exchange, readPath, heap));
         try {
+            dispatch(call);
+        } catch (S3Exception refusal) {
+            Ticket ticket = exchange.ticket();
+            if (ticket != null && refusal.error() == S3Error.AccessDenied) {
+                ticket.refund();
+            }
+            throw refusal;
+        }
+    }
+
+    private void dispatch(Call call) {
+        try {
             handlerOf(call.operation()).accept(call);
         } catch (RuntimeException failure) {
             call.permissions().hideAbsence(failure);
@@ -84,6 +103,11 @@ public final class S3Api {
         if (call.operation().describesNewObject()) {
             call.setAccessOfNewObject(acls.accessOfNewObject(call));
         }
+        switch (call.operation()) {
+            // Nobody's rights have been checked yet. A form comes here again, and a batch schedules itself.
+            case Preflight, PostObject, ReadBatch -> {}
+            default -> call.schedule();
+        }
         if (call.operation().changesRules()) {
             call.exchange().event().beginChange();
         }
@@ -92,6 +116,10 @@ public final class S3Api {
 
     Namespace namespace() {
         return namespace;
+    }
+
+    Qos qos() {
+        return qos;
     }
 
     Authorizer authorizer() {

@@ -1,0 +1,40 @@
+package io.tarn.objects.qos;
+
+/**
+ * What some requests have lately asked of this gateway. Time spent waiting for a client or a ceiling is no part of it.
+ *
+ * @param present how many were waiting for the server or being served, on average
+ * @param peak the most that were at once
+ * @param turns finished in a second, as are {@code iops} and {@code bandwidth}
+ */
+record Load(double present, double peak, double turns, double iops, double bandwidth) {
+    static final Load NONE = new Load(0, 0, 0, 0, 0);
+
+    /** A starved client's other requests are in its own hands, or in sockets that are yet to be read. */
+    private static final double BACKLOGGED_FROM_SHARE_OF_PEAK = 0.25;
+
+    private static final double BACKLOGGED_FROM = 0.4;
+
+    /** Whether the server is what it waits for: otherwise it has all that it asks. */
+    boolean isBacklogged() {
+        return present >= Math.max(BACKLOGGED_FROM, peak * BACKLOGGED_FROM_SHARE_OF_PEAK);
+    }
+
+    /** Seconds a turn, by Little's law. */
+    double latency() {
+        return present / Math.max(turns, 1);
+    }
+
+    Load plus(Load other) {
+        return mix(1, other, 1);
+    }
+
+    Load mix(double ownWeight, Load other, double weight) {
+        return new Load(
+                present * ownWeight + other.present * weight,
+                peak * ownWeight + other.peak * weight,
+                turns * ownWeight + other.turns * weight,
+                iops * ownWeight + other.iops * weight,
+                bandwidth * ownWeight + other.bandwidth * weight);
+    }
+}

@@ -1,0 +1,74 @@
+package io.tarn.objects.qos;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Steers the window that some tenants are held to for the sake of another, the claimant.
+ *
+ * <p>It narrows while the claimant has less than its due. But the neighbours may not be the cause: the claimant may have
+ * too few connections, or need another disk. So if the narrowest window does not satisfy it, its latency there is noted,
+ * and for a while the neighbours get whatever leaves it near that latency. TCP's BBR finds a path's delay in this way.
+ */
+final class Squeeze {
+    private record Calm(double latency, long untilNanos) {}
+
+    private static final double FASTEST_NARROWING = 0.5;
+    private static final double FASTEST_WIDENING = 1.2;
+
+    /** Long enough for other gateways to have heard and acted. */
+    private static final int STEPS_AT_NARROWEST = 10;
+
+    private static final long CALM_LIFE_NANOS = 10_000_000_000L;
+
+    /** A claimant that has more of its due than this is only making up for a shortfall. */
+    private static final double FAR_SHORT = 0.75;
+
+    private static final double SMOOTHING = 0.2;
+
+    private final Map<Object, Calm> calms = new HashMap<>();
+    private double window = Lane.OPEN;
+    private int stepsAtNarrowest;
+
+    double window() {
+        return window;
+    }
+
+    /** One step with no claimant. */
+    void relax(long now) {
+        forgetOldCalms(now);
+        window = Math.min(Lane.OPEN, window * FASTEST_WIDENING);
+        stepsAtNarrowest = 0;
+    }
+
+    /**
+     * One step for a backlogged claimant.
+     *
+     * @param met what it gets over what it is due
+     * @param inUse the most that any neighbour has under way, above which a window does nothing
+     */
+    void steer(Object claimant, Load load, double met, double narrowest, double inUse, long now) {
+        forgetOldCalms(now);
+        double factor = met;
+        Calm calm = calms.get(claimant);
+        if (calm != null) {
+            // A claimant with few requests under way gains little from what costs the neighbours much.
+            double tolerance = 1.15 + 1 / Math.max(1, load.present());
+            factor = Math.max(met, tolerance * calm.latency() / load.latency());
+            // It may have been noted while the whole machine stalled.
+            double fall = SMOOTHING * Math.max(0, calm.latency() - load.latency());
+            calms.put(claimant, new Calm(calm.latency() - fall, calm.untilNanos()));
+        }
+        factor = Math.clamp(factor, FASTEST_NARROWING, FASTEST_WIDENING);
+        window = Math.clamp((factor < 1 ? Math.min(window, inUse) : window) * factor, narrowest, Lane.OPEN);
+        stepsAtNarrowest = window <= narrowest && met < FAR_SHORT ? stepsAtNarrowest + 1 : 0;
+        if (stepsAtNarrowest == STEPS_AT_NARROWEST) {
+            calms.put(claimant, new Calm(load.latency(), now + CALM_LIFE_NANOS));
+            stepsAtNarrowest = 0;
+        }
+    }
+
+    private void forgetOldCalms(long now) {
+        calms.values().removeIf(calm -> now - calm.untilNanos() > 0);
+    }
+}
