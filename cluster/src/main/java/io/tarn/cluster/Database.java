@@ -43,6 +43,8 @@ final class Database implements AutoCloseable {
         }
     }
 
+    static final byte[] REVISION = {0, 'r'};
+
     private static final byte[] APPLIED = {0, 'a'};
     // Also bounds the log that a restart replays. The members of one process share it, down to the least.
     private static final long MEMTABLE_BYTES = 32L << 20;
@@ -158,6 +160,9 @@ final class Database implements AutoCloseable {
         T result = changes.apply(tx);
         if (keepsHistory) {
             history.add(previous.index(), position.getIndex(), tx.changedKeys());
+        }
+        if (tx.isNews()) {
+            tx.put(REVISION, ByteBuffer.allocate(8).putLong(position.getIndex()).array());
         }
         tx.put(
                 APPLIED,

@@ -10,14 +10,19 @@ import java.util.List;
  * @param name the same in every process
  * @param dirs a folder for each member in this process: none for a client, one, or one on each of several disks
  * @param peers the addresses of the first members; empty if there is no other process
+ * @param used whether this process has files that show that the group once existed, so that no new one may be founded
  */
-public record Group(String name, List<Path> dirs, Network network, List<String> peers) {
+public record Group(String name, List<Path> dirs, Network network, List<String> peers, boolean used) {
     public Group {
         dirs = List.copyOf(dirs);
         peers = peers.stream().distinct().toList();
         if (dirs.isEmpty() && peers.isEmpty()) {
             throw new IllegalArgumentException("the group " + name + " needs a folder or a peer");
         }
+    }
+
+    public Group(String name, List<Path> dirs, Network network, List<String> peers) {
+        this(name, dirs, network, peers, false);
     }
 
     /** A group of one, in a process that talks to no other. */

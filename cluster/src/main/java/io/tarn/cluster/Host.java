@@ -21,9 +21,13 @@ record Host(
                 group,
                 rules,
                 new Directory(group.peers()),
-                new Call<>("standing." + group.name(), Empty.parser(), Standing.parser()),
+                standingCall(group.name()),
                 new Call<>("raft." + group.name(), PeerRequest.parser(), PeerReply.parser()),
                 new Call<>("checkpoint." + group.name(), PeerRequest.parser(), PeerReply.parser()));
+    }
+
+    static Call<Empty, Standing> standingCall(String group) {
+        return new Call<>("standing." + group, Empty.parser(), Standing.parser());
     }
 
     String name() {

@@ -160,6 +160,7 @@ final class LocalMembers implements AutoCloseable {
         return Standing.newBuilder()
                 .setAddress(host.address())
                 .setHasFolders(!seats.isEmpty())
+                .setUsed(host.group().used())
                 .setGroup(group())
                 .addAllMembers(ids())
                 .setLeads(leads)

@@ -70,8 +70,15 @@ final class Moment implements View {
 
     @Override
     public Cursor scan(byte[] from, byte[] to) {
-        Cursor cursor = new RocksCursor(to);
+        Cursor cursor = new RocksCursor(to, true);
         cursor.seek(from);
+        return cursor;
+    }
+
+    @Override
+    public Cursor scanAll() {
+        Cursor cursor = new RocksCursor(Key.in(0xFF).bytes(), false);
+        cursor.seek(Key.in(1).bytes());
         return cursor;
     }
 
@@ -81,9 +88,10 @@ final class Moment implements View {
         private final RocksIterator iterator;
         private byte @Nullable [] key;
 
-        RocksCursor(byte[] to) {
+        RocksCursor(byte[] to, boolean fillCache) {
             bound = new Slice(to);
             bounded = new ReadOptions().setSnapshot(snapshot).setIterateUpperBound(bound);
+            bounded.setFillCache(fillCache);
             iterator = db.newIterator(bounded);
         }
 

@@ -32,6 +32,7 @@ final class Steward implements AutoCloseable {
     private static final Duration TICK = Duration.ofMillis(100);
     private static final Duration REPORT_EVERY = Duration.ofSeconds(5);
     private static final Duration FORGET_READERS_AFTER = Duration.ofSeconds(30);
+    private static final String IF_LOST = "If it is lost for good, rebuild it with 'tarn cluster recover'.";
 
     private final Host host;
     private final LocalMembers members;
@@ -51,6 +52,10 @@ final class Steward implements AutoCloseable {
 
     void start() throws IOException {
         if (host.isAlone() && members.group().isEmpty()) {
+            if (host.group().used()) {
+                throw new IOException("the metadata is damaged: " + members.seats().getFirst().dir()
+                        + " is missing or empty, but the node folders have been used. " + IF_LOST);
+            }
             members.found();
         }
         if (host.isAlone()) {
@@ -81,7 +86,7 @@ final class Steward implements AutoCloseable {
         if (2 * here <= voters.size()) {
             throw new IOException(
                     "the metadata in " + members.seats().getFirst().dir() + " needs most of its " + voters.size()
-                            + " members, but " + here + " can be used: give the other disks, or the peers");
+                            + " members, but " + here + " can be used: give the other disks, or the peers. " + IF_LOST);
         }
     }
 
@@ -162,7 +167,10 @@ final class Steward implements AutoCloseable {
         }
         boolean heardOfOne = Stream.concat(Stream.of(own), survey.answers().values().stream())
                 .anyMatch(process -> !process.getGroup().isEmpty() || process.getAddressesCount() > 0);
-        if (allAnswered && !heardOfOne && isFounder(peers)) {
+        if (!heardOfOne && (own.getUsed() || peers.stream().anyMatch(Standing::getUsed))) {
+            waitingFor = "its metadata: the node folders have been used, but no peer that answers has any. " + IF_LOST
+                    + survey.silence();
+        } else if (allAnswered && !heardOfOne && isFounder(peers)) {
             members.found();
         }
         Leadership leader = members.leadership();

@@ -25,6 +25,7 @@ public final class Transaction implements View {
     // The commands of one entry mostly read the same bucket.
     private final Map<ByteBuffer, byte[]> unchanged = new HashMap<>();
     private final Deque<Runnable> undo = new ArrayDeque<>();
+    private boolean news;
 
     Transaction(View base, long timeMillis) {
         this.base = base;
@@ -37,12 +38,24 @@ public final class Transaction implements View {
     }
 
     public void put(byte[] key, byte[] value) {
+        news |= key[0] != 0;
         byte[] before = changes.put(key, value);
         undo.push(before == null ? () -> changes.remove(key) : () -> changes.put(key, before));
     }
 
     public void put(byte[] key, MessageLite value) {
         put(key, value.toByteArray());
+    }
+
+    /** For a change that an idle store makes too, and that is therefore no reason for a new backup. */
+    public void putRoutine(byte[] key, MessageLite value) {
+        boolean before = news;
+        put(key, value);
+        news = before;
+    }
+
+    boolean isNews() {
+        return news;
     }
 
     public void delete(byte[] key) {

@@ -17,6 +17,17 @@ public interface View {
         return compute.get();
     }
 
+    /** Every row that the rules have written, for a backup. It pushes nothing out of RocksDB's cache. */
+    default Cursor scanAll() {
+        return scan(Key.in(1).bytes(), Key.in(0xFF).bytes());
+    }
+
+    /** Differs between two moments if those rows do, but for routine changes. */
+    default long revision() {
+        byte[] index = get(Database.REVISION);
+        return index == null ? 0 : Key.numberAt(index, 0);
+    }
+
     default Cursor scanPrefix(byte[] prefix) {
         return scan(prefix, Key.afterPrefix(prefix));
     }

@@ -102,7 +102,7 @@ public final class Documents {
         return value == null ? null : ByteString.copyFrom(value);
     }
 
-    private static byte[] key(String kind, String name) {
+    static byte[] key(String kind, String name) {
         return Table.DOCUMENT
                 .key()
                 .text(kind.getBytes(UTF_8))

@@ -66,7 +66,8 @@ public final class Leases {
     }
 
     private static void save(Transaction tx, long id, Lease.Builder lease) {
-        tx.put(Table.LEASE.row(id), lease.setRenewedMillis(tx.timeMillis()).build());
+        tx.putRoutine(
+                Table.LEASE.row(id), lease.setRenewedMillis(tx.timeMillis()).build());
     }
 
     private static void endIf(Transaction tx, Predicate<Lease> over) {

@@ -10,31 +10,44 @@ import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.Row;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.LongAccumulator;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 
 /** Counts every blob's references and every container's live bytes again, from the rows, while clients go on. */
 public record References(Namespace namespace) {
-    /** Blob ids are dense, so an array counts them. This many take 32 MiB; more take further passes. */
+    /** Blob ids are dense, but for a gap at each recovery, so an array counts them. This many take 32 MiB. */
     private static final int BLOBS_A_PASS = 8 << 20;
+
+    private record Pass(long blobs, long next) {}
 
     /** Reports each disagreement as a sentence, and returns the number of blobs. Nothing is changed. */
     public long check(Consumer<String> problems) {
         long blobs = 0;
-        for (long first = 1; first <= namespace.blobs().lastId(); first += BLOBS_A_PASS) {
+        for (long first = 1; first <= namespace.blobs().lastId(); ) {
             long from = first;
-            blobs += namespace.log.read(view -> checkBlobs(view, from, problems));
+            Pass pass = namespace.log.read(view -> checkBlobs(view, from, problems));
+            blobs += pass.blobs();
+            first = pass.next();
         }
         namespace.log.read(view -> checkContainers(view, problems));
         return blobs;
     }
 
-    private static long checkBlobs(View view, long first, Consumer<String> problems) {
+    private static Pass checkBlobs(View view, long first, Consumer<String> problems) {
         int[] counted = new int[(int) Math.min(BLOBS_A_PASS, Table.BLOB.lastId(view) - first + 1)];
+        LongAccumulator next = new LongAccumulator(Math::min, Long.MAX_VALUE);
+        try (Cursor later = view.scan(Table.BLOB.row(first + counted.length), Key.afterPrefix(Table.BLOB.all()))) {
+            if (later.valid()) {
+                next.accumulate(Key.numberAt(later.key(), 1));
+            }
+        }
         eachReference(view, blob -> {
             if (blob >= first && blob - first < counted.length) {
                 counted[(int) (blob - first)]++;
+            } else if (blob >= first) {
+                next.accumulate(blob);
             }
         });
         long blobs = 0;
@@ -54,7 +67,7 @@ public record References(Namespace namespace) {
                 problems.accept("Blob %d is referred to, but has no record.".formatted(first + index));
             }
         }
-        return blobs;
+        return new Pass(blobs, next.get());
     }
 
     private static void eachReference(View view, LongConsumer blob) {

@@ -99,8 +99,12 @@ enum Table {
     /** Ids start at 1 and are never reused. */
     long nextId(Transaction tx) {
         long id = lastId(tx) + 1;
-        tx.put(counter(), encode(id));
+        setLastId(tx, id);
         return id;
+    }
+
+    void setLastId(Transaction tx, long id) {
+        tx.put(counter(), encode(id));
     }
 
     long lastId(View view) {

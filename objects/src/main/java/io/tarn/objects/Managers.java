@@ -7,6 +7,7 @@ import io.tarn.metadata.Namespace;
 import io.tarn.objects.crypto.Keyring;
 import io.tarn.placement.Placement;
 import io.tarn.placement.PlacementConfig;
+import io.tarn.placement.ShelfService;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -25,6 +26,8 @@ public record Managers(Namespace namespace, Placement placement, Keyring keyring
         Site site = config.site();
         Group names = site.manager(Site.Part.NAMESPACE, config.scheme());
         PlacementConfig layout = config.placement();
+        // First, as a recovery asks for backups while this process waits for its managers.
+        ShelfService.serve(site.network(), site.nodeFolders(config.scheme()));
         // The two start side by side.
         CompletableFuture<Namespace> namespace =
                 CompletableFuture.supplyAsync(() -> openNamespace(names), task -> new Thread(task).start());

@@ -6,12 +6,14 @@ import io.tarn.cluster.Startup;
 import io.tarn.cluster.net.Network;
 import io.tarn.ec.Scheme;
 import io.tarn.placement.PlacementConfig.Disk;
+import io.tarn.placement.ShelfService;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -34,7 +36,11 @@ public record Site(
     public enum Part {
         NAMESPACE,
         CONTAINERS,
-        STORAGE
+        STORAGE;
+
+        public String label() {
+            return name().toLowerCase(Locale.ROOT);
+        }
     }
 
     private static final int FOLDERS_ON_A_LONE_DISK = 6;
@@ -85,12 +91,21 @@ public record Site(
         }
     }
 
+    /** Where a member of this manager may be, with any dead disks last. */
+    public List<Path> memberFolders(Part part) {
+        return dirsByHealth().stream()
+                .map(dir -> dir.resolve("metadata").resolve(part.label()))
+                .toList();
+    }
+
+    public List<Path> nodeFolders(@Nullable Scheme scheme) {
+        return disks(scheme).stream().flatMap(disk -> disk.folders().stream()).toList();
+    }
+
     /** A process alone has a member on enough disks to lose as many as its data can. Members that exist stay. */
     Group manager(Part part, @Nullable Scheme scheme) {
-        String name = part == Part.NAMESPACE ? "namespace" : "containers";
-        List<Path> places = dirsByHealth().stream()
-                .map(dir -> dir.resolve("metadata").resolve(name))
-                .toList();
+        String name = part.label();
+        List<Path> places = memberFolders(part);
         long existing = places.stream().filter(Files::exists).count();
         long wanted = isAlone() ? 2L * spareMembers(scheme) + 1 : parts.contains(part) ? 1 : 0;
         if (wanted == 0 && existing > 0) {
@@ -102,7 +117,8 @@ public record Site(
                 .sorted(Comparator.comparing(place -> !Files.exists(place)))
                 .limit(Math.max(wanted, existing))
                 .toList();
-        return new Group(name, members, network, peers);
+        boolean used = nodeFolders(scheme).stream().anyMatch(ShelfService::wasUsed);
+        return new Group(name, members, network, peers, used);
     }
 
     /** How many of its disks a process alone can lose, as far as its metadata goes. */

@@ -26,6 +26,7 @@ public record StoreConfig(
         long memoryBytes,
         Upkeep upkeep,
         Duration rebuildAfter,
+        Duration backupEvery,
         @Nullable CacheConfig cache) {
     /**
      * When space is tidied.
@@ -40,6 +41,13 @@ public record StoreConfig(
     }
 
     public static final Duration DEFAULT_REBUILD_AFTER = HealingConfig.DEFAULT.rebuildAfter();
+    public static final Duration DEFAULT_BACKUP_EVERY = Duration.ofMinutes(15);
+
+    public StoreConfig {
+        if (!backupEvery.isPositive()) {
+            throw new IllegalArgumentException("backups cannot be turned off: give an interval of 1s or more");
+        }
+    }
 
     /** A whole store in one folder. */
     public static StoreConfig in(Path dir) {
@@ -48,23 +56,27 @@ public record StoreConfig(
 
     public static StoreConfig at(Site site, MasterKeys masterKeys) {
         return new StoreConfig(
-                site, masterKeys, null, KernelKind.VECTOR, 320L << 20, Upkeep.DEFAULT, DEFAULT_REBUILD_AFTER, null);
+                site, masterKeys, null, KernelKind.VECTOR, 320L << 20, Upkeep.DEFAULT, DEFAULT_REBUILD_AFTER, DEFAULT_BACKUP_EVERY, null);
     }
 
     public StoreConfig with(@Nullable Scheme scheme, KernelKind kernel) {
-        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, cache);
+        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, backupEvery, cache);
     }
 
     public StoreConfig with(Upkeep upkeep) {
-        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, cache);
+        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, backupEvery, cache);
     }
 
     public StoreConfig with(MasterKeys masterKeys) {
-        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, cache);
+        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, backupEvery, cache);
     }
 
     public StoreConfig rebuildingAfter(Duration delay) {
-        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, delay, cache);
+        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, delay, backupEvery, cache);
+    }
+
+    public StoreConfig backingUpEvery(Duration interval) {
+        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, interval, cache);
     }
 
     /**
@@ -76,7 +88,7 @@ public record StoreConfig(
     public StoreConfig withCache(List<Path> dirs, OptionalLong sizeBytes) {
         Path usual = site.dirs().getFirst().resolve("cache");
         CacheConfig tier = new CacheConfig(dirs.isEmpty() ? List.of(usual) : dirs, sizeBytes);
-        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, tier);
+        return new StoreConfig(site, masterKeys, scheme, kernel, memoryBytes, upkeep, rebuildAfter, backupEvery, tier);
     }
 
     PlacementConfig placement() {

@@ -41,6 +41,17 @@ record NodeIdentity(UUID store, int number) {
 
     /** Null if the text is garbled. Throws if it is of another version or store. */
     static @Nullable NodeIdentity parse(String text, Path folder, UUID store) {
+        NodeIdentity found = parse(text, folder);
+        if (found != null && !found.store.equals(store)) {
+            throw new IllegalStateException(
+                    "%s belongs to store %s, but this is store %s. If its metadata is lost, see 'tarn cluster recover --help'"
+                            .formatted(folder, found.store, store));
+        }
+        return found;
+    }
+
+    /** Null if the text is garbled. Throws if it is of another version. */
+    static @Nullable NodeIdentity parse(String text, Path folder) {
         Matcher line = ANY_VERSION.matcher(text.strip());
         if (!line.matches() || !line.group("crc").equals(crcOf(line.group("checked")))) return null;
         if (!line.group("version").equals(VERSION)) {
@@ -49,12 +60,7 @@ record NodeIdentity(UUID store, int number) {
         }
         Matcher rest = REST.matcher(line.group("rest"));
         if (!rest.matches()) return null;
-        NodeIdentity found = new NodeIdentity(UUID.fromString(rest.group(1)), Integer.parseInt(rest.group(2)));
-        if (!found.store.equals(store)) {
-            throw new IllegalStateException(
-                    "%s belongs to store %s, but this is store %s".formatted(folder, found.store, store));
-        }
-        return found;
+        return new NodeIdentity(UUID.fromString(rest.group(1)), Integer.parseInt(rest.group(2)));
     }
 
     /** True if the text is this identity, false if it is garbled. Throws if it is some other node's. */

@@ -16,7 +16,8 @@ import java.util.function.LongPredicate;
 
 /**
  * The leader's side of deletion. A retired container is dropped, which makes garbage of its files, once its grace period
- * is over and nobody holds it. Each node's garbage is then deleted apart, so one that is away holds up nobody.
+ * is over and nobody holds it. Each node's garbage is then deleted apart, so one that is away holds up nobody. Both wait
+ * until the newest backup no longer names the files: see {@link Coverage}.
  */
 final class Reaper {
     private static final int FILES_AT_ONCE = 200;
@@ -37,7 +38,7 @@ final class Reaper {
     private final Crew crew;
     private final Readers readers;
     private final long graceNanos;
-    private final Map<Long, Long> retiredAt = new LinkedHashMap<>();
+    private final Map<Long, Seen> retiredAt = new LinkedHashMap<>();
     private final Deque<Seen> inGrace = new ArrayDeque<>();
     private final Set<Integer> failing = new HashSet<>();
 
@@ -55,7 +56,10 @@ final class Reaper {
     }
 
     void retired(long container) {
-        retiredAt.putIfAbsent(container, manager.pulse().now());
+        if (retiredAt.containsKey(container)) return;
+        long change = manager.totals().getLastChange();
+        retiredAt.put(container, new Seen(change, manager.pulse().now()));
+        manager.coverage().noteRetirement(change);
     }
 
     LongPredicate held() {
@@ -69,8 +73,10 @@ final class Reaper {
         OptionalLong knownAt = manager.pulse().holdsKnownAt();
         if (knownAt.isEmpty()) return false;
         LongPredicate held = held();
+        long covered = manager.coverage().change();
         List<Long> due = retiredAt.entrySet().stream()
-                .takeWhile(retired -> knownAt.getAsLong() - retired.getValue() >= graceNanos)
+                .takeWhile(retired -> knownAt.getAsLong() - retired.getValue().at >= graceNanos)
+                .takeWhile(retired -> retired.getValue().change <= covered)
                 .map(Map.Entry::getKey)
                 .filter(container -> !held.test(container))
                 .limit(FILES_AT_ONCE)
@@ -89,14 +95,15 @@ final class Reaper {
             inGrace.add(new Seen(lastChange, now));
         while (!inGrace.isEmpty() && now - inGrace.getFirst().at >= graceNanos)
             ripeChange = inGrace.removeFirst().change;
-        for (Entry node : topology.nodes()) {
+        long deletable = Math.min(ripeChange, manager.coverage().change());
+        for (Entry node : topology.nodesAndCold()) {
             int number = node.number();
             if (node.status().getUsage().getGarbageFiles() == 0 || !node.isUp()) continue;
             if (crew.isSweeping(number) || failing.contains(number)) continue;
-            Look look = new Look(node.status().getUsage().getGarbageFiles(), ripeChange);
+            Look look = new Look(node.status().getUsage().getGarbageFiles(), deletable);
             if (look.equals(vainLooks.get(number))) continue;
             vainLooks.remove(number);
-            List<Garbage> files = manager.db().read(view -> Tables.garbage(view, number, ripeChange, FILES_AT_ONCE));
+            List<Garbage> files = manager.db().read(view -> Tables.garbage(view, number, deletable, FILES_AT_ONCE));
             if (files.isEmpty()) vainLooks.put(number, look);
             else crew.sweep(node, files);
         }

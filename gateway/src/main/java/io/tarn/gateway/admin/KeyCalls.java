@@ -22,7 +22,7 @@ record KeyCalls(ObjectStore store) {
     }
 
     Json rotate(Json request, Caller caller) {
-        return new Json().put("masterKey", store.keyring().rotateMasterKey());
+        return new Json().put("masterKey", store.backups().rotateMasterKey());
     }
 
     private static Json describe(Json into, NamedKeys.Entry key) {

@@ -12,6 +12,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A store's keys, the same in each of its processes. Thread-safe. */
 public final class Keyring {
+    /** The document that holds the store's key, wrapped by the master key. */
+    public static final String STORE_KEY_KIND = "store-key";
+
+    public static final String STORE_KEY_NAME = "current";
+
     private final StoreKeyKeeper keeper;
     private final Secret storeKey;
     private final NamedKeys named;
@@ -109,10 +114,14 @@ public final class Keyring {
         return "data key " + context;
     }
 
-    /** Wraps the store's key under a new master key, and returns that key's ID. No data is rewritten. */
-    public String rotateMasterKey() {
+    /**
+     * Wraps the store's key under a new master key, and returns that key's ID. No data is rewritten.
+     *
+     * @param beforeOldKeyGoes replaces the backups that need the old key. If it throws, both keys are kept
+     */
+    public String rotateMasterKey(Runnable beforeOldKeyGoes) {
         try {
-            return keeper.rotate(storeKey);
+            return keeper.rotate(storeKey, beforeOldKeyGoes);
         } catch (IOException e) {
             throw new StoreException(Reason.INVALID_ARGUMENT, "The rotation was not finished: " + e.getMessage(), e);
         }

@@ -26,8 +26,8 @@ import org.slf4j.LoggerFactory;
  */
 final class StoreKeyKeeper {
     private static final Logger LOG = LoggerFactory.getLogger(StoreKeyKeeper.class);
-    private static final String KIND = "store-key";
-    private static final String NAME = "current";
+    private static final String KIND = Keyring.STORE_KEY_KIND;
+    private static final String NAME = Keyring.STORE_KEY_NAME;
     private static final String PURPOSE = "store key";
 
     private final Namespace namespace;
@@ -94,7 +94,7 @@ final class StoreKeyKeeper {
     }
 
     /** Returns the ID of the new master key. */
-    synchronized String rotate(Secret storeKey) throws IOException {
+    synchronized String rotate(Secret storeKey, Runnable beforeOldKeyGoes) throws IOException {
         ByteString record = record();
         List<String> present = idsIn(parse(record));
         if (source.file() == null && !isInFolders()) {
@@ -112,6 +112,7 @@ final class StoreKeyKeeper {
             addToFolders(next);
         }
         replace(record, StoreKey.newBuilder(), storeKey, next);
+        beforeOldKeyGoes.run();
         if (isInFolders()) {
             dropAllBut(next);
         }
