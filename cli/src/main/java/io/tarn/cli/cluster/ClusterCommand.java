@@ -1,5 +1,6 @@
 package io.tarn.cli.cluster;
 
+import io.tarn.cli.backup.RecoverCommand;
 import io.tarn.cli.client.AdminCommand;
 import io.tarn.cli.client.Lines;
 import io.tarn.cli.client.Output;
@@ -14,14 +15,15 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "cluster",
-        description = "Drain, restart, remove and check nodes.",
+        description = "Drain, restart, remove and check nodes, and recover lost metadata.",
         subcommands = {
             ClusterCommand.Drain.class,
             ClusterCommand.Maintenance.class,
             ClusterCommand.Resume.class,
             ClusterCommand.Remove.class,
             ClusterCommand.Check.class,
-            ClusterCommand.ChooseScheme.class
+            ClusterCommand.ChooseScheme.class,
+            RecoverCommand.class
         })
 public final class ClusterCommand {
     abstract static class Change extends AdminCommand {
@@ -34,7 +36,10 @@ public final class ClusterCommand {
         }
     }
 
-    @Command(name = "drain", description = "Move every shard off a host or a disk.")
+    @Command(
+            name = "drain",
+            description = "Move every shard off a host or a disk.",
+            footer = {"tarn cluster drain b:9100", "# one disk, by its number in 'tarn status'", "tarn cluster drain 7"})
     static final class Drain extends Change {
         @Override
         protected void run(Output out) throws IOException {
@@ -42,7 +47,10 @@ public final class ClusterCommand {
         }
     }
 
-    @Command(name = "maintenance", description = "Ready a host to be stopped for a while, with no rebuild.")
+    @Command(
+            name = "maintenance",
+            description = "Ready a host to be stopped for a while, with no rebuild.",
+            footer = "tarn cluster maintenance b:9100")
     static final class Maintenance extends Change {
         @Override
         protected void run(Output out) throws IOException {
@@ -50,7 +58,10 @@ public final class ClusterCommand {
         }
     }
 
-    @Command(name = "resume", description = "End maintenance or draining.")
+    @Command(
+            name = "resume",
+            description = "End maintenance or draining.",
+            footer = "tarn cluster resume b:9100")
     static final class Resume extends Change {
         @Override
         protected void run(Output out) throws IOException {
@@ -58,7 +69,10 @@ public final class ClusterCommand {
         }
     }
 
-    @Command(name = "remove", description = "Forget a drained or dead host, and its metadata members.")
+    @Command(
+            name = "remove",
+            description = "Forget a drained or dead host, and its metadata members.",
+            footer = "tarn cluster remove b:9100")
     static final class Remove extends Change {
         @Override
         protected void run(Output out) throws IOException {
@@ -66,7 +80,10 @@ public final class ClusterCommand {
         }
     }
 
-    @Command(name = "check", description = "Audit references and shards. Exits with 1 if it finds anything wrong.")
+    @Command(
+            name = "check",
+            description = "Audit references and shards. Exits with 1 if it finds anything wrong.",
+            footer = {"tarn cluster check", "tarn cluster check --deep"})
     static final class Check extends AdminCommand {
         @Option(names = "--deep", description = "Read and checksum every page too.")
         private boolean deep;
@@ -89,7 +106,10 @@ public final class ClusterCommand {
         }
     }
 
-    @Command(name = "scheme", description = "Show or choose the scheme of a bucket's later writes.")
+    @Command(
+            name = "scheme",
+            description = "Show or choose the scheme of a bucket's later writes.",
+            footer = {"tarn cluster scheme train", "tarn cluster scheme train rs-6-3"})
     static final class ChooseScheme extends AdminCommand {
         @Parameters(index = "0", paramLabel = "BUCKET")
         private String bucket = "";

@@ -379,7 +379,7 @@ class EncryptionTest {
         String version = stored("k").getVersionId();
         tarn.raw("PUT", "/" + tarn.bucket() + "--snap-v1").send().expect(200);
         put(Mode.CUSTOMER, "k", bytes(7));
-        tarn.store().keyring().rotateMasterKey();
+        tarn.store().backups().rotateMasterKey();
         tarn.store().settle();
         assertThat(tarn.get("/k?versionId=" + version).body()).isEqualTo(bytes(50_000));
         assertThat(tarn.raw("GET", "/" + tarn.bucket() + "--snap-v1/k").send().body())

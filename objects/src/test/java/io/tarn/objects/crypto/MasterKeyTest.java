@@ -77,12 +77,12 @@ class MasterKeyTest {
         String before = Files.readString(keyOn(0));
         // The second disk refuses the new key, after the first has taken it.
         Path obstacle = Files.createDirectories(disks.get(1).resolve("master.key.new/full"));
-        assertThatThrownBy(keyring::rotateMasterKey).hasMessageContaining("not finished");
+        assertThatThrownBy(() -> keyring.rotateMasterKey(() -> {})).hasMessageContaining("not finished");
         start(null, null, disks.subList(0, 1));
         start(null, null, disks.subList(1, 2));
         Files.delete(obstacle);
 
-        String id = keyring.rotateMasterKey();
+        String id = keyring.rotateMasterKey(() -> {});
         assertThat(MasterKey.read(keyOn(0))).extracting(key -> key.id).containsExactly(id);
         // The record has changed, but the old key has not been dropped, and one disk is from before.
         Files.writeString(keyOn(0), before + Files.readString(keyOn(0)));
@@ -99,7 +99,7 @@ class MasterKeyTest {
         Files.delete(keyOn(1));
         Files.createSymbolicLink(keyOn(1), keyOn(0));
         Files.createDirectories(disks.get(1).resolve("master.key.new/full"));
-        String id = keyring.rotateMasterKey();
+        String id = keyring.rotateMasterKey(() -> {});
         assertThat(start(null, null, disks).masterKeyIds()).containsExactly(id);
     }
 
@@ -109,12 +109,12 @@ class MasterKeyTest {
         Keyring first = start(null, "the cluster's secret", disks);
         Keyring second = start(null, "the cluster's secret", List.of());
         assertThatThrownBy(() -> start(null, "another secret", List.of())).hasMessageContaining("TARN_CLUSTER_SECRET");
-        assertThatThrownBy(first::rotateMasterKey).hasMessageContaining("--master-key-file");
+        assertThatThrownBy(() -> first.rotateMasterKey(() -> {})).hasMessageContaining("--master-key-file");
 
         Files.writeString(file, MasterKey.random().line());
         Keyring restarted = start(file, "the cluster's secret", disks);
-        String id = restarted.rotateMasterKey();
-        assertThatThrownBy(restarted::rotateMasterKey).hasMessageContaining("the master key already");
+        String id = restarted.rotateMasterKey(() -> {});
+        assertThatThrownBy(() -> restarted.rotateMasterKey(() -> {})).hasMessageContaining("the master key already");
         assertThat(restarted.unwrap("later", second.wrap("later", SECRET))).isEqualTo(SECRET);
         assertThatThrownBy(() -> start(null, "the cluster's secret", disks)).hasMessageContaining(id);
         start(file, "a new secret", List.of());
