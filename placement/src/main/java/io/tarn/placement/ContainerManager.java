@@ -61,6 +61,7 @@ final class ContainerManager implements AutoCloseable {
     private final Network network;
     private final Pacer pacer;
     private final Pulse pulse;
+    private final Coverage coverage;
     private final long heartbeatNanos;
     private final Set<Layout> damaged = ConcurrentHashMap.newKeySet();
     private final Set<Long> toSeal = ConcurrentHashMap.newKeySet();
@@ -78,6 +79,7 @@ final class ContainerManager implements AutoCloseable {
         this.network = group.network();
         this.pacer = pacer;
         this.pulse = new Pulse(config, group.peers().isEmpty(), clock);
+        this.coverage = new Coverage(db);
         this.heartbeatNanos = config.heartbeat().toNanos();
         db.serveOnLeader(HEARTBEAT, this::answer);
         db.serveOnLeader(LIST, query -> {
@@ -102,6 +104,10 @@ final class ContainerManager implements AutoCloseable {
 
     ReplicatedDb db() {
         return db;
+    }
+
+    Coverage coverage() {
+        return coverage;
     }
 
     Network network() {

@@ -72,8 +72,7 @@ public final class Placement implements AutoCloseable {
      *
      * @param storeId asked only once the manager is open, so that whatever supplies it can start meanwhile
      * @throws java.io.UncheckedIOException with a one-line message if the manager cannot be opened
-     * @throws IllegalStateException if a node folder belongs to another store or format version, or if the
-     *     manager's folder is lost
+     * @throws IllegalStateException if a node folder belongs to another store or format version
      */
     public static Placement open(PlacementConfig config, Supplier<UUID> storeId, ContainerLease lease, Pacer pacer) {
         return open(config, storeId, lease, pacer, LocalNode::new);
@@ -85,7 +84,6 @@ public final class Placement implements AutoCloseable {
             ContainerLease lease,
             Pacer pacer,
             BiFunction<Path, NodeIdentity, Folder> newFolder) {
-        refuseIfManagerIsLost(config);
         ContainerManager manager = ContainerManager.open(config.manager(), config.healing(), pacer);
         Placement placement = null;
         try {
@@ -116,22 +114,6 @@ public final class Placement implements AutoCloseable {
             step.run();
             return true;
         });
-    }
-
-    /** The manager is made before any node. A new one would take writes, and the old could never be put back. */
-    private static void refuseIfManagerIsLost(PlacementConfig config) {
-        List<Path> members = config.manager().dirs();
-        boolean lost = config.manager().peers().isEmpty()
-                && members.stream()
-                        .map(dir -> dir.toFile().list())
-                        .allMatch(files -> files == null || files.length == 0);
-        if (lost
-                && config.disks().stream()
-                        .flatMap(disk -> disk.folders().stream())
-                        .anyMatch(LocalNode::wasUsed)) {
-            throw new IllegalStateException("the metadata is damaged: " + members.getFirst()
-                    + " is missing or empty, but the node folders have been used");
-        }
     }
 
     public Upload upload(Urgency urgency) {
@@ -181,6 +163,10 @@ public final class Placement implements AutoCloseable {
 
     Nodes nodes() {
         return nodes;
+    }
+
+    public Safekeeping safekeeping() {
+        return new Safekeeping(config, manager, nodes);
     }
 
     public ClusterAdmin admin() {

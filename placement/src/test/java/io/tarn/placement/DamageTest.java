@@ -309,19 +309,6 @@ class DamageTest extends StoreFixture {
         assertThat(store.shardFiles()).hasSize(6);
     }
 
-    @Test
-    void aLostManagerIsNotReplacedByAnEmptyOne(@TempDir Path elsewhere) throws IOException {
-        store.put(10);
-        store.close();
-        Path manager = store.folder(0).getParent().resolveSibling("manager");
-        Files.move(manager, elsewhere.resolve("manager"));
-        assertThatThrownBy(store::start).hasMessageContaining(manager + " is missing");
-
-        Files.move(elsewhere.resolve("manager"), manager);
-        store.start();
-        store.verify();
-    }
-
     private List<byte[]> contents() throws IOException {
         List<byte[]> contents = new ArrayList<>();
         for (Path file : store.shardFiles()) contents.add(Files.readAllBytes(file));
