@@ -6,6 +6,7 @@ import io.tarn.gateway.access.Need;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.metadata.Keys;
 import io.tarn.metadata.Lineage;
+import io.tarn.metadata.Names;
 import io.tarn.metadata.proto.Origin;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.ObjectStore;
@@ -73,6 +74,34 @@ record HistoryCalls(ObjectStore store) {
             throw S3Error.NoSuchKey.because(name + " has no key '" + key + "', and nothing was made from one.");
         }
         return new Json().put("uses", uses.get()).put("exists", exists);
+    }
+
+    /** The clones and restores that led to a bucket, and those that came of it, as far as the caller may trace them. */
+    Json family(Json request, JsonLines lines, Guard guard) {
+        String name = store.namespace().buckets().get(request.text("bucket")).getName();
+        StatusCalls.bucketNames(store.namespace())
+                .filter(bucket -> guard.may(Need.bucket("tarn:GetLineage", bucket)))
+                .flatMap(bucket -> {
+                    List<Origin> origins = known(originsIfThere(bucket), guard).toList();
+                    boolean related = bucket.equals(name)
+                            || origins.stream()
+                                    .anyMatch(each -> Names.bucketOf(each.getSource()).equals(name));
+                    return related ? origins.stream() : Stream.empty();
+                })
+                .distinct()
+                .forEach(origin -> lines.send(Json.line("origin").putAll(describe(origin))));
+        return new Json();
+    }
+
+    private List<Origin> originsIfThere(String bucket) {
+        try {
+            return store.namespace().lineage().originsOf(bucket);
+        } catch (StoreException e) {
+            if (e.reason() != StoreException.Reason.NO_SUCH_BUCKET) {
+                throw e;
+            }
+            return List.of();
+        }
     }
 
     /** Returns false if there is no such object. A deleted key may still have been used. */

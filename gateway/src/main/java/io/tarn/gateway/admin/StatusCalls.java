@@ -96,6 +96,8 @@ record StatusCalls(ObjectStore store) {
                 .put("number", node.number())
                 .put("address", node.address())
                 .put("rack", node.rack())
+                .put("disk", node.disk())
+                .put("problem", node.problem())
                 .put("class", node.deviceClass())
                 .put("path", node.path())
                 .put("state", node.state().name().toLowerCase(Locale.ROOT))

@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.tarn.gateway.admin.Json;
+import io.tarn.gateway.protocol.S3Error;
 import io.tarn.objects.ObjectStore;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -13,6 +14,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
@@ -148,6 +150,15 @@ public final class AuditLog implements AutoCloseable {
 
     void recordAccess(Event event) {
         accesses.offer(() -> line(Kind.ACCESS.word(), event.describe()));
+    }
+
+    /** A page of this gateway's lines of one type, newest first. */
+    public Json recent(String type, String containing, String before) {
+        Kind kind = Arrays.stream(Kind.values())
+                .filter(each -> each.word().equals(type))
+                .findAny()
+                .orElseThrow(() -> S3Error.InvalidArgument.because("'type' must be change, denial or access."));
+        return RecentLines.page(journal(kind), containing, before).put("node", node);
     }
 
     private synchronized void writeBacklogs() {

@@ -142,6 +142,25 @@ final class Journal implements Closeable {
         return null;
     }
 
+    /** The newest whole lines that end at or before the place, if any are kept. No line may be longer than the limit. */
+    synchronized @Nullable Batch before(Position place, int mostBytes) throws IOException {
+        for (long at = Math.min(place.segment, segment); at > segment - SEGMENTS; at--) {
+            Path path = at == segment ? file : pathOf(at);
+            long length = Files.exists(path) ? Files.size(path) : 0;
+            long end = at == place.segment ? Math.min(place.offset, length) : length;
+            if (end > 0) {
+                long offset = Math.max(0, end - mostBytes);
+                byte[] bytes = read(path, offset, (int) (end - offset));
+                int start = 0;
+                while (offset > 0 && start < bytes.length && (start == 0 || bytes[start - 1] != '\n')) {
+                    start++;
+                }
+                return new Batch(Arrays.copyOfRange(bytes, start, bytes.length), new Position(at, end));
+            }
+        }
+        return null;
+    }
+
     synchronized void markDelivered(Position end) throws IOException {
         delivered = end;
         Path draft = cursorFile.resolveSibling(cursorFile.getFileName() + ".new");

@@ -95,6 +95,10 @@ public final class Authenticator {
 
     private Signer signer(String accessKey, @Nullable String token) {
         String sessionToken = token == null || token.isEmpty() ? null : token;
+        if (sessionToken != null && sessionToken.startsWith(ConsoleSession.PREFIX)) {
+            ConsoleSession session = ConsoleSession.parse(sessionToken);
+            return session.signer(signer(accessKey, session.innerToken()), clock.instant());
+        }
         if (accessKey.equals(rootAccessKey)) {
             if (sessionToken != null) {
                 throw S3Error.InvalidToken.because("This access key takes no session token. Is AWS_SESSION_TOKEN set?");

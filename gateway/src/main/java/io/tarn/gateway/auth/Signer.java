@@ -31,6 +31,10 @@ public final class Signer {
         return Hmac.mismatch(stringToSign).with("AWSAccessKeyId", credentials.accessKey());
     }
 
+    Signer withSecret(String secretKey) {
+        return new Signer(identity, new Credentials(credentials.accessKey(), secretKey));
+    }
+
     String secretKey() {
         return credentials.secretKey();
     }

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The headers that are stored with an object and come back with it: content headers and user metadata. */
 final class ObjectHeaders {
@@ -21,6 +22,17 @@ final class ObjectHeaders {
     static final List<String> CONTENT_HEADERS = List.of(
             "cache-control", "content-disposition", "content-encoding", "content-language", "content-type", "expires");
 
+    /** No browser runs these in the page's origin, or takes them for another type that it would. */
+    private static final Set<String> INERT_TYPES = Set.of(
+            "binary/octet-stream",
+            "application/octet-stream",
+            "application/pdf",
+            "application/x-tar",
+            "audio/mpeg",
+            "image/jpeg",
+            "image/png",
+            "video/mp4",
+            "video/webm");
     /** AWS allows this much user metadata, and as much again of content headers. */
     private static final int MAX_BYTES = 2048;
 
@@ -70,9 +82,11 @@ final class ObjectHeaders {
 
     /** Sets the stored headers on a reply, then those that the request's {@code response-*} parameters replace. */
     static void send(List<Header> stored, S3Request request, Exchange exchange) {
-        exchange.header("content-type", "binary/octet-stream");
+        String type = "binary/octet-stream";
+        exchange.header("content-type", type);
         for (Header header : stored) {
             String name = header.getName();
+            type = name.equals("content-type") ? header.getValue() : type;
             exchange.header(name, name.startsWith(USER_PREFIX) ? asAscii(header.getValue()) : header.getValue());
         }
         request.query().forEach((parameter, value) -> {
@@ -84,6 +98,11 @@ final class ObjectHeaders {
                 exchange.header(name, new String(value.trim().getBytes(UTF_8), ISO_8859_1));
             }
         });
+        // A path-style address has the console's origin, where nothing that was uploaded may run.
+        if (!INERT_TYPES.contains(request.query().getOrDefault("response-content-type", type))
+                && !request.isVirtualHosted()) {
+            exchange.header("content-security-policy", "sandbox");
+        }
     }
 
     /** A "not modified" reply repeats the headers that tell caches how long to keep their copy. */
