@@ -67,12 +67,6 @@
     </dependency>
     <dependency>
       <groupId>org.webjars.npm</groupId>
-      <artifactId>htm</artifactId>
-      <version>3.1.1</version>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.webjars.npm</groupId>
       <artifactId>js-sha256</artifactId>
       <version>0.11.0</version>
       <scope>runtime</scope>
