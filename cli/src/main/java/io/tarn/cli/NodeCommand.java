@@ -5,6 +5,7 @@ import io.tarn.objects.Site;
 import io.tarn.objects.Site.Part;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.security.Security;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -21,6 +22,8 @@ import picocli.CommandLine.Option;
         name = "node",
         description = "Run one host of a cluster.",
         footer = {
+            "# On host a; likewise on b and c",
+            "tarn node --data /d1 --cluster-listen a:9100 --peers a:9100,b:9100,c:9100",
             "",
             "TARN_CLUSTER_SECRET must be the same on every node: make it with 'openssl rand -hex 32'.",
             "Each flag is also a variable (TARN_PEERS) and a key in the config file (peers = HOST:PORT,...)."
@@ -55,6 +58,12 @@ final class NodeCommand extends ServingCommand {
             paramLabel = "HOST:PORT",
             description = "Where the other nodes reach this one.")
     private @Nullable InetSocketAddress clusterListen;
+
+    @Option(
+            names = "--cluster-bind",
+            paramLabel = "HOST:PORT",
+            description = "Where to listen for them, such as 0.0.0.0:9100 in a container. Default: --cluster-listen")
+    private @Nullable InetSocketAddress clusterBind;
 
     @Option(
             names = "--peers",
@@ -94,6 +103,9 @@ final class NodeCommand extends ServingCommand {
         if (secret.isEmpty()) {
             throw new IllegalArgumentException("set " + SECRET_VARIABLE + ", to the same value on every node");
         }
+        // Containers come and go under one name. Java would keep an answer for 30 seconds, and a failure for 10.
+        Security.setProperty("networkaddress.cache.ttl", "2");
+        Security.setProperty("networkaddress.cache.negative.ttl", "1");
         String self = name(Objects.requireNonNull(clusterListen));
         List<String> first = peers.stream().map(NodeCommand::name).toList();
         Set<Role> chosen = roles.isEmpty() ? EnumSet.of(Role.STORAGE, Role.GATEWAY) : EnumSet.copyOf(roles);
@@ -102,7 +114,8 @@ final class NodeCommand extends ServingCommand {
         }
         Set<Part> parts = EnumSet.noneOf(Part.class);
         chosen.forEach(role -> parts.addAll(role.parts));
-        try (Network network = Network.listen(self, secret)) {
+        String bind = clusterBind == null ? self : host(clusterBind) + ":" + clusterBind.getPort();
+        try (Network network = Network.listen(self, bind, secret)) {
             network.checkSecret(first);
             String disks = deviceClass.name().toLowerCase(Locale.ROOT);
             Site site = new Site(dataFolders(), parts, network, first, rack, disks, cacheGroup);
@@ -113,12 +126,17 @@ final class NodeCommand extends ServingCommand {
 
     /** An address is a node's name too, so it must be one that the others can call. */
     private static String name(InetSocketAddress address) {
-        String host = address.getHostString().toLowerCase(Locale.ROOT);
+        String host = host(address);
         if (address.getPort() == 0 || host.matches("0\\.0\\.0\\.0|\\[[0:]+]")) {
             throw new IllegalArgumentException(
-                    "other nodes cannot call %s:%d: write the host's own name or address, and a port"
+                    "other nodes cannot call %s:%d: write the host's own name or address, and a port. To listen on every address, add --cluster-bind"
                             .formatted(host, address.getPort()));
         }
         return host + ":" + address.getPort();
+    }
+
+    /** Brackets may hold an IPv4 address too, so that a template need not know the family. */
+    private static String host(InetSocketAddress address) {
+        return address.getHostString().toLowerCase(Locale.ROOT).replaceFirst("^\\[([\\d.]+)]$", "$1");
     }
 }

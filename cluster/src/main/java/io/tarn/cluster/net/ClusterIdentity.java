@@ -11,6 +11,7 @@ import java.math.BigInteger;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.PrivateKey;
+import java.security.cert.Certificate;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.security.spec.PKCS8EncodedKeySpec;
@@ -19,6 +20,8 @@ import java.util.Date;
 import javax.net.ssl.X509TrustManager;
 import org.bouncycastle.asn1.sec.SECObjectIdentifiers;
 import org.bouncycastle.asn1.x500.X500Name;
+import org.bouncycastle.asn1.x500.X500NameBuilder;
+import org.bouncycastle.asn1.x500.style.BCStyle;
 import org.bouncycastle.cert.X509v3CertificateBuilder;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.crypto.generators.SCrypt;
@@ -32,7 +35,8 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 
 /**
  * Mutual TLS from a shared secret. Every process derives the same P-256 key, and trusts only a peer that proves it has
- * that key. Dates and names in the certificate are not checked, so a wrong clock or a new address splits no cluster.
+ * that key. Dates in the certificate are not checked, so a wrong clock splits no cluster. It also holds the process's
+ * address, which tells a caller whom it has reached.
  */
 final class ClusterIdentity implements X509TrustManager {
     /** Whoever connects sees the public key, and can test guesses against it at leisure. */
@@ -44,7 +48,7 @@ final class ClusterIdentity implements X509TrustManager {
     final SslContext client;
     private final X509Certificate certificate;
 
-    ClusterIdentity(String secret) throws IOException {
+    ClusterIdentity(String secret, String address) throws IOException {
         if (secret.length() < SHORTEST_SECRET) {
             throw new IOException("TARN_CLUSTER_SECRET must have 16 characters or more: try `openssl rand -hex 32`");
         }
@@ -58,7 +62,8 @@ final class ClusterIdentity implements X509TrustManager {
                     .generatePrivate(new PKCS8EncodedKeySpec(
                             PrivateKeyInfoFactory.createPrivateKeyInfo(new ECPrivateKeyParameters(scalar, curve))
                                     .getEncoded()));
-            certificate = selfSigned(key, new ECPublicKeyParameters(curve.getG().multiply(scalar), curve));
+            certificate =
+                    selfSigned(address, key, new ECPublicKeyParameters(curve.getG().multiply(scalar), curve));
             server = strict(SslContextBuilder.forServer(key, certificate).clientAuth(ClientAuth.REQUIRE));
             client = strict(
                     SslContextBuilder.forClient().keyManager(key, certificate).endpointIdentificationAlgorithm(null));
@@ -67,9 +72,10 @@ final class ClusterIdentity implements X509TrustManager {
         }
     }
 
-    private static X509Certificate selfSigned(PrivateKey key, ECPublicKeyParameters publicKey)
+    private static X509Certificate selfSigned(String address, PrivateKey key, ECPublicKeyParameters publicKey)
             throws IOException, OperatorCreationException, CertificateException {
-        X500Name name = new X500Name("CN=tarn-node");
+        // Not a common name, which has at most 64 characters.
+        X500Name name = new X500NameBuilder().addRDN(BCStyle.DC, address).build();
         X509v3CertificateBuilder draft = new X509v3CertificateBuilder(
                 name,
                 BigInteger.ONE,
@@ -79,6 +85,11 @@ final class ClusterIdentity implements X509TrustManager {
                 SubjectPublicKeyInfoFactory.createSubjectPublicKeyInfo(publicKey));
         return new JcaX509CertificateConverter()
                 .getCertificate(draft.build(new JcaContentSignerBuilder("SHA256withECDSA").build(key)));
+    }
+
+    static String addressIn(Certificate peer) {
+        byte[] name = ((X509Certificate) peer).getSubjectX500Principal().getEncoded();
+        return X500Name.getInstance(name).getRDNs()[0].getFirst().getValue().toString();
     }
 
     // BoringSSL is at full speed from the first byte, where the JDK's AES-GCM crawls until it is compiled.

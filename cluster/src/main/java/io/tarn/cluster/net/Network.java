@@ -27,7 +27,12 @@ public interface Network extends AutoCloseable {
 
     /** Listens at HOST:PORT, and talks only to processes that have the same secret. */
     static Network listen(String address, String secret) throws IOException {
-        return new TlsNetwork(address, new ClusterIdentity(secret));
+        return listen(address, address, secret);
+    }
+
+    /** The same, listening at {@code bind}. The others still call {@code address}, which need not resolve yet. */
+    static Network listen(String address, String bind, String secret) throws IOException {
+        return new TlsNetwork(address, bind, new ClusterIdentity(secret, address));
     }
 
     /** The address at which the others call this process. */

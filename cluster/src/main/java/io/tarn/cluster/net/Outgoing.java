@@ -9,6 +9,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.EventLoop;
 import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.SslHandshakeCompletionEvent;
 import io.netty.util.concurrent.Future;
 import io.tarn.cluster.StoreException;
@@ -23,6 +24,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /** The calling end of one connection. Its state belongs to its event loop. Once it has failed it stays failed. */
@@ -136,14 +139,26 @@ final class Outgoing extends SimpleChannelInboundHandler<ByteBuf> {
     }
 
     @Override
-    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    public void userEventTriggered(ChannelHandlerContext context, Object event) throws SSLPeerUnverifiedException {
         if (event instanceof SslHandshakeCompletionEvent handshake) {
             if (handshake.isSuccess()) {
-                channel = context.channel();
-                writeWhatFits();
+                begin(context);
             } else {
                 exceptionCaught(context, handshake.cause());
             }
+        }
+    }
+
+    /** DNS lags when containers restart, and by then the old IP address may be another node's. */
+    private void begin(ChannelHandlerContext context) throws SSLPeerUnverifiedException {
+        SSLSession session = context.pipeline().get(SslHandler.class).engine().getSession();
+        String reached = ClusterIdentity.addressIn(session.getPeerCertificates()[0]);
+        if (reached.equals(address)) {
+            channel = context.channel();
+            writeWhatFits();
+        } else {
+            fail("the node there has --cluster-listen " + reached);
+            var _ = context.close();
         }
     }
 

@@ -45,7 +45,8 @@ final class TlsNetwork implements Network {
             EpollIoHandler.newFactory());
     private final Map<Lane, Outgoing> connections = new ConcurrentHashMap<>();
 
-    TlsNetwork(String address, ClusterIdentity identity) throws IOException {
+    TlsNetwork(String address, String bind, ClusterIdentity identity) throws IOException {
+        InetSocketAddress local = resolve(bind);
         this.loopback = new Loopback(address);
         this.identity = identity;
         AtomicLong bytesInProcess = new AtomicLong();
@@ -53,11 +54,14 @@ final class TlsNetwork implements Network {
                 .group(loops)
                 .channel(EpollServerSocketChannel.class)
                 .childHandler(pipeline(identity.server, () -> new Incoming(loopback, bytesInProcess)))
-                .bind(resolve(address))
+                .bind(local)
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
             close();
-            throw new IOException("cannot listen on " + address + ": " + Outgoing.describe(bound.cause()));
+            String cause = local.isUnresolved()
+                    ? "unknown host. If its name comes later, set --cluster-bind"
+                    : Outgoing.describe(bound.cause());
+            throw new IOException("cannot listen on " + bind + ": " + cause);
         }
     }
 

@@ -37,7 +37,11 @@ class TlsNetworkTest {
     private final AtomicInteger served = new AtomicInteger();
 
     private Network start(String address, String secret) throws IOException {
-        Network network = Network.listen(address, secret);
+        return start(address, address, secret);
+    }
+
+    private Network start(String address, String bind, String secret) throws IOException {
+        Network network = Network.listen(address, bind, secret);
         network.serve(ECHO, request -> {
             served.incrementAndGet();
             return request;
@@ -120,6 +124,17 @@ class TlsNetworkTest {
             frame.release();
         }
         assertThat(served).hasValue(0);
+    }
+
+    @Test
+    void aCallIsNotGivenToAnotherNodeThatHasTakenTheAddress() throws IOException {
+        Network a = start(SECRET);
+        String place = freeAddress();
+        Network b = start("a-long-name-".repeat(5) + "b.in-a-cluster.invalid:9100", place, SECRET);
+        assertThatThrownBy(() -> a.call(place, ECHO, HELLO, PATIENT))
+                .hasMessage("Cannot reach " + place + ": the node there has --cluster-listen " + b.self() + ".");
+        assertThat(served).hasValue(0);
+        assertThat(b.call(a.self(), ECHO, HELLO, PATIENT)).isEqualTo(HELLO);
     }
 
     @Test
