@@ -28,6 +28,7 @@ record StatusCalls(ObjectStore store) {
         Json status = new Json().put("store", store.id());
         if (!names.isEmpty()) {
             status.put("buckets", bucketNames(store.namespace()).count());
+            BackupCalls.report(store.backups(), status, problems);
         }
         if (!places.isEmpty()) {
             ClusterReport report = cluster.report();
