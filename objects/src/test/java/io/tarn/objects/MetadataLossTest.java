@@ -31,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Loses all metadata, and gets back what the backup had. */
 @Timeout(180)
-class RecoveryTest {
+class MetadataLossTest {
     private static final Duration NEVER = Duration.ofDays(1);
     /** Tidies only when it is settled, and then deletes at once. */
     private static final StoreConfig.Upkeep ON_DEMAND = new StoreConfig.Upkeep(4 << 20, NEVER, Duration.ZERO, 0.2);
@@ -271,7 +271,7 @@ class RecoveryTest {
     void anOldFileFindsItsBytesWhereTheyAreNowAndOpensWithThePresentKey() throws IOException {
         start(ON_DEMAND);
         tarn.names().buckets().create("data");
-        put("small", 300_000);
+        put("small", 200_000);
         Path file = export();
         List<Path> copies = files(".shard");
         stop();
@@ -367,7 +367,7 @@ class RecoveryTest {
         disks = IntStream.range(0, 4).mapToObj(i -> dir.resolve("disk" + i)).toList();
         start(ON_DEMAND);
         stop();
-        files(".backup").forEach(RecoveryTest::delete);
+        files(".backup").forEach(MetadataLossTest::delete);
         disks.subList(0, 3).forEach(disk -> delete(disk.resolve("metadata")));
 
         recover(from(file));
