@@ -6,6 +6,7 @@ import io.tarn.ec.VectorModule;
 import io.tarn.gateway.Gateway;
 import io.tarn.gateway.GatewayConfig;
 import io.tarn.gateway.audit.AuditLog;
+import io.tarn.gateway.monitor.Monitor;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.Site;
 import io.tarn.objects.StoreConfig;
@@ -28,6 +29,15 @@ import picocli.CommandLine.Spec;
 
 /** The flags and the life of a process that holds a part of a store, or all of it. */
 abstract class ServingCommand implements Callable<Integer> {
+    /** After the requests have ended, for the store to hand over and close. */
+    private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(20);
+
+    enum LogLevel {
+        WARN,
+        INFO,
+        DEBUG
+    }
+
     final Map<String, String> environment;
 
     @Spec
@@ -87,6 +97,19 @@ abstract class ServingCommand implements Callable<Integer> {
             description = "Where this gateway writes its audit log. Default: audit/audit.log in the data folder")
     private @Nullable Path auditFile;
 
+    @Option(
+            names = "--monitor-listen",
+            paramLabel = "HOST:PORT",
+            description = "One more port, in plain HTTP, with only the probes and the metrics. It opens first.")
+    private @Nullable InetSocketAddress monitorListen;
+
+    @Option(
+            names = "--drain-delay",
+            paramLabel = "INTERVAL",
+            converter = Converters.Interval.class,
+            description = "How long to go on serving after SIGTERM, while readiness fails. Default: 0s")
+    private Duration drainDelay = Duration.ZERO;
+
     @Mixin
     private CacheOptions cache = new CacheOptions();
 
@@ -98,12 +121,31 @@ abstract class ServingCommand implements Callable<Integer> {
         this.environment = environment;
     }
 
+    /** Takes effect as the flags are read, because a logger's level is fixed when it is made. */
+    @Option(names = "--log-level", paramLabel = "LEVEL", description = "warn, info (default), or debug for each request.")
+    final void setLogLevel(@Nullable LogLevel level) {
+        if (level != null) {
+            System.setProperty("org.slf4j.simpleLogger.log.io.tarn", level.name());
+        }
+    }
+
     final List<Path> dataFolders() {
         return data.isEmpty() ? List.of(Converters.path("tarn-data")) : data;
     }
 
     /** Runs until a signal asks it to stop. */
     final void serve(Site site, @Nullable String clusterSecret, boolean withGateway, boolean withCache)
+            throws IOException, InterruptedException {
+        String token = environment.getOrDefault(Monitor.TOKEN_VARIABLE, "").strip();
+        try (Monitor monitor = new Monitor(site.network().self(), token.isEmpty() ? null : token)) {
+            if (monitorListen != null) {
+                monitor.listen(new InetSocketAddress(monitorListen.getHostString(), monitorListen.getPort()));
+            }
+            serve(site, clusterSecret, withGateway, withCache, monitor);
+        }
+    }
+
+    private void serve(Site site, @Nullable String clusterSecret, boolean withGateway, boolean withCache, Monitor monitor)
             throws IOException, InterruptedException {
         StoreConfig plain = StoreConfig.at(site, new MasterKeys(masterKeyFile, clusterSecret, site.dirs()))
                 .with(scheme, kernel)
@@ -129,10 +171,10 @@ abstract class ServingCommand implements Callable<Integer> {
             store.close();
             throw e;
         }
-        try (Shutdown shutdown = new Shutdown();
+        try (Shutdown shutdown = new Shutdown(drainDelay.plus(Gateway.CLOSE_GRACE).plus(CLOSE_PATIENCE));
                 store) {
             if (keys == null) {
-                announce(Banner.withoutEndpoint(site), shutdown);
+                run(Banner.withoutEndpoint(site), store, monitor, shutdown);
                 return;
             }
             GatewayConfig gatewayConfig = new GatewayConfig(
@@ -147,7 +189,7 @@ abstract class ServingCommand implements Callable<Integer> {
                                     : site.dirsByHealth().getFirst().resolve("audit/audit.log"),
                             site.network().self()));
             try (Gateway gateway =
-                    withGateway ? Gateway.start(gatewayConfig, store) : Gateway.startForCache(gatewayConfig, store)) {
+                    Gateway.start(gatewayConfig, store, withGateway ? store.direct() : store.cached(), monitor)) {
                 InetSocketAddress endpoint = InetSocketAddress.createUnresolved(first.getHostString(), gateway.port());
                 String cacheLine = cached
                         ? Banner.cacheLine(
@@ -155,16 +197,20 @@ abstract class ServingCommand implements Callable<Integer> {
                                 gatewayConfig,
                                 store.cache().totals().sizeBytes())
                         : "";
-                announce(Banner.text(endpoint, site, used, gatewayConfig, keys, cacheLine), shutdown);
+                run(Banner.text(endpoint, site, used, gatewayConfig, keys, cacheLine), store, monitor, shutdown);
             }
         }
     }
 
-    private void announce(String banner, Shutdown shutdown) throws InterruptedException {
+    private void run(String banner, ObjectStore store, Monitor monitor, Shutdown shutdown) throws InterruptedException {
+        monitor.started(store);
         PrintWriter out = Objects.requireNonNull(spec).commandLine().getOut();
         out.print(banner);
         out.flush();
         shutdown.awaitSignal();
+        monitor.stopping();
+        // Load balancers take a moment to notice.
+        Thread.sleep(drainDelay);
     }
 
     private GatewayConfig.@Nullable Tls tls() {

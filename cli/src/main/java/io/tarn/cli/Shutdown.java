@@ -7,13 +7,13 @@ import org.slf4j.LoggerFactory;
 
 /** From its making until it is closed, SIGTERM and Ctrl-C ask the program to stop, and wait for it. */
 final class Shutdown implements AutoCloseable {
-    // Longer than the gateway gives running requests. Giving up is safe: it is no worse than a crash.
-    private static final Duration PATIENCE = Duration.ofSeconds(25);
-
+    private final Duration patience;
     private final CountDownLatch asked = new CountDownLatch(1);
     private final CountDownLatch finished = new CountDownLatch(1);
 
-    Shutdown() {
+    /** Giving up after the patience is safe: it is no worse than a crash. */
+    Shutdown(Duration patience) {
+        this.patience = patience;
         Runtime.getRuntime().addShutdownHook(new Thread(this::holdExit, "shutdown"));
     }
 
@@ -24,7 +24,7 @@ final class Shutdown implements AutoCloseable {
     private void holdExit() {
         asked.countDown();
         try {
-            if (!finished.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
+            if (!finished.await(patience.toSeconds(), TimeUnit.SECONDS)) {
                 LoggerFactory.getLogger(Shutdown.class).warn("Stopping without waiting for unfinished work");
             }
         } catch (InterruptedException _) {

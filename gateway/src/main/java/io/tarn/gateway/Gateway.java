@@ -8,6 +8,7 @@ import io.tarn.gateway.http.HttpServers;
 import io.tarn.gateway.http.PemIdentity;
 import io.tarn.gateway.iam.Directory;
 import io.tarn.gateway.iam.IamApi;
+import io.tarn.gateway.monitor.Monitor;
 import io.tarn.gateway.protocol.VirtualHosts;
 import io.tarn.gateway.s3.S3Api;
 import io.tarn.objects.ObjectStore;
@@ -15,13 +16,19 @@ import io.tarn.objects.ReadPath;
 import io.vertx.core.net.KeyCertOptions;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** A running S3 endpoint. It borrows the store: close the gateway first. */
 public final class Gateway implements AutoCloseable {
+    public static final Duration CLOSE_GRACE = Duration.ofSeconds(20);
+
     private static final int LAST_PORT = 65_535;
+
+    /** Copying into sockets is half of a large download's work, and only event loops do it. */
+    private static final int EVENT_LOOPS = Runtime.getRuntime().availableProcessors();
 
     private final HttpServers servers;
     private final @Nullable KeyCertOptions identity;
@@ -48,15 +55,14 @@ public final class Gateway implements AutoCloseable {
 
     /** Returns once it is listening. The message of an IOException is one line for the user. */
     public static Gateway start(GatewayConfig config, ObjectStore store) throws IOException {
-        return start(config, store, store.direct());
+        Monitor monitor = new Monitor("", null);
+        monitor.started(store);
+        return start(config, store, store.direct(), monitor);
     }
 
-    /** As {@link #start}, with one endpoint, which reads through the store's cache. */
-    public static Gateway startForCache(GatewayConfig config, ObjectStore store) throws IOException {
-        return start(config, store, store.cached());
-    }
-
-    private static Gateway start(GatewayConfig config, ObjectStore store, ReadPath readPath) throws IOException {
+    /** For a process that keeps its own monitor, and chooses whether the endpoint reads through the cache. */
+    public static Gateway start(GatewayConfig config, ObjectStore store, ReadPath readPath, Monitor monitor)
+            throws IOException {
         GatewayConfig.Tls tls = config.tls();
         KeyCertOptions identity = tls == null ? null : PemIdentity.load(tls.certificate(), tls.key());
         InstantSource clock = InstantSource.system();
@@ -70,13 +76,14 @@ public final class Gateway implements AutoCloseable {
                 new S3Api(store, authenticator, authorizer, directory),
                 new IamApi(directory, authenticator, clock, authorizer),
                 new AdminApi(store, authorizer, Failures::translate),
-                store,
+                authorizer,
+                monitor,
                 audit);
-        HttpServers servers = new HttpServers(config.stallTimeout());
+        HttpServers servers = new HttpServers(config.stallTimeout(), EVENT_LOOPS);
         try {
             return new Gateway(servers, identity, router, store, config.listen(), readPath);
         } catch (IOException | RuntimeException e) {
-            servers.close();
+            servers.close(Duration.ZERO);
             router.close();
             throw e;
         }
@@ -115,10 +122,10 @@ public final class Gateway implements AutoCloseable {
         return port;
     }
 
-    /** Stops listening, and gives running requests ten seconds to finish. */
+    /** Stops listening, and gives running requests {@link #CLOSE_GRACE} to finish. */
     @Override
     public void close() {
-        servers.close();
+        servers.close(CLOSE_GRACE);
         router.close();
     }
 }

@@ -1,8 +1,7 @@
 package io.tarn.gateway;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.tarn.cluster.Freshness;
+import io.tarn.gateway.access.Authorizer;
 import io.tarn.gateway.admin.AdminApi;
 import io.tarn.gateway.audit.AuditLog;
 import io.tarn.gateway.audit.Event;
@@ -11,29 +10,24 @@ import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.console.ConsoleFiles;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.iam.IamApi;
+import io.tarn.gateway.monitor.Monitor;
+import io.tarn.gateway.monitor.Traffic;
 import io.tarn.gateway.payload.HeapBudget;
 import io.tarn.gateway.payload.Payload;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.S3Request;
-import io.tarn.gateway.protocol.UriCodec;
 import io.tarn.gateway.protocol.VirtualHosts;
 import io.tarn.gateway.s3.Operation;
 import io.tarn.gateway.s3.S3Api;
 import io.tarn.metadata.Names;
-import io.tarn.objects.ObjectStore;
 import io.tarn.objects.ReadPath;
-import java.time.Instant;
 import java.util.HexFormat;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The path of every request: parse it, authenticate it, hand it to its API, and answer for any failure. */
 final class Router {
-    private static final Logger LOG = LoggerFactory.getLogger(Router.class);
     private static final String REQUEST_ID = "x-amz-request-id";
 
     private final VirtualHosts hosts;
@@ -41,9 +35,11 @@ final class Router {
     private final S3Api s3;
     private final IamApi iam;
     private final AdminApi admin;
-    private final ObjectStore store;
+    private final Authorizer authorizer;
+    private final Monitor monitor;
+    private final Traffic traffic;
     private final @Nullable AuditLog audit;
-    private final AtomicLong secondOfOutageWarning = new AtomicLong();
+    private final RequestLog log = new RequestLog();
     private final HeapBudget documents = Payload.newDocumentBudget(HeapBudget.PATIENCE);
 
     Router(
@@ -52,14 +48,17 @@ final class Router {
             S3Api s3,
             IamApi iam,
             AdminApi admin,
-            ObjectStore store,
+            Authorizer authorizer,
+            Monitor monitor,
             @Nullable AuditLog audit) {
         this.hosts = hosts;
         this.authenticator = authenticator;
         this.s3 = s3;
         this.iam = iam;
         this.admin = admin;
-        this.store = store;
+        this.authorizer = authorizer;
+        this.monitor = monitor;
+        this.traffic = monitor.traffic();
         this.audit = audit;
     }
 
@@ -71,11 +70,13 @@ final class Router {
     }
 
     void handle(Exchange exchange, ReadPath readPath) {
+        long startNanos = System.nanoTime();
         String requestId =
                 HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
         exchange.header(REQUEST_ID, requestId);
         Event event = exchange.event();
         event.open(audit, requestId);
+        event.countIn(traffic);
         S3Request request = null;
         try (HeapBudget.Share heap = documents.emptyShare()) {
             request = parse(exchange);
@@ -89,17 +90,7 @@ final class Router {
         } catch (RuntimeException failure) {
             S3Exception refusal = Failures.translate(failure);
             event.fail(refusal);
-            // The query stays out of the log, because a presigned one is a credential.
-            if (refusal.error() == S3Error.ServiceUnavailable) {
-                warnOfOutage(requestId, refusal);
-            } else if (Failures.isFault(refusal)) {
-                LOG.warn(
-                        "Request {} failed: {} {}",
-                        requestId,
-                        exchange.method(),
-                        UriCodec.encodePath(exchange.rawPath()),
-                        failure);
-            }
+            log.failed(requestId, exchange, refusal, failure);
             if (exchange.startOver()) {
                 refusal.headers().forEach(exchange::header);
                 exchange.header(REQUEST_ID, requestId);
@@ -119,14 +110,9 @@ final class Router {
             }
         } finally {
             event.close();
-        }
-    }
-
-    /** Every request fails alike during one, so a line a second is enough. */
-    private void warnOfOutage(String requestId, S3Exception refusal) {
-        long second = Instant.now().getEpochSecond();
-        if (secondOfOutageWarning.getAndSet(second) != second) {
-            LOG.warn("Request {} failed: {}", requestId, refusal.reason().replaceAll("\\p{Cntrl}", "?"));
+            long nanos = System.nanoTime() - startNanos;
+            traffic.count(exchange, nanos);
+            log.answered(requestId, exchange, nanos);
         }
     }
 
@@ -140,8 +126,14 @@ final class Router {
 
     private void route(
             S3Request request, Exchange exchange, ReadPath readPath, HeapBudget.Share heap, String requestId) {
-        if (isHealthCheck(request)) {
-            reportHealth(exchange);
+        // No bucket's name begins with an underscore, so /_tarn/ is free for Tarn's own paths.
+        boolean own = request.bucket().equals("_tarn") && !request.isVirtualHosted();
+        if (own && monitor.answerProbe(request.path(), exchange)) {
+            exchange.event().named("monitor", "");
+        } else if (own && request.path().equals(Monitor.METRICS_PATH)) {
+            exchange.event().named("monitor", "metrics");
+            authorizeScrape(request, exchange);
+            monitor.sendMetrics(exchange);
         } else if (ConsoleFiles.owns(request)) {
             exchange.event().named("console", "");
             ConsoleFiles.serve(request, exchange);
@@ -155,6 +147,15 @@ final class Router {
             // A browser sends its preflight to a URL that was signed for another method.
             Caller caller = request.method().equals("OPTIONS") ? Caller.ANONYMOUS : signerOf(request, exchange.event());
             s3.handle(request, caller, exchange, readPath, heap);
+        }
+    }
+
+    private void authorizeScrape(S3Request request, Exchange exchange) {
+        if (!Monitor.hasBearer(exchange)) {
+            Caller caller = exchange.event().authenticate(() -> authenticator.authenticate(request));
+            authorizer.guard(caller, request, exchange).require(Monitor.METRICS_ACTION, "*");
+        } else if (!monitor.bearsToken(exchange)) {
+            throw S3Error.AccessDenied.because("The bearer token is not the server's " + Monitor.TOKEN_VARIABLE + ".");
         }
     }
 
@@ -175,19 +176,5 @@ final class Router {
                     case "POST" -> request.query("batch") != null;
                     default -> false;
                 };
-    }
-
-    private void reportHealth(Exchange exchange) {
-        store.failure()
-                .ifPresentOrElse(
-                        cause -> exchange.reply(503, "text/plain; charset=utf-8", UTF_8.encode(cause + "\n")),
-                        () -> exchange.reply(200));
-    }
-
-    /** No bucket's name begins with an underscore, so {@code /_tarn/} is free for Tarn's own paths. */
-    private static boolean isHealthCheck(S3Request request) {
-        return request.bucket().equals("_tarn")
-                && request.key().equals("health")
-                && (request.method().equals("GET") || request.method().equals("HEAD"));
     }
 }

@@ -5,19 +5,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tarn.gateway.admin.Json;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.auth.Identity;
+import io.tarn.gateway.monitor.Traffic;
 import io.tarn.gateway.protocol.Digests;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.S3Request;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the audit log may want to know of one request, noted by its thread as it goes. On the way of a read it only
- * keeps references: no text is made unless a line is due.
+ * What the audit log and the metrics want to know of one request, noted by its thread as it goes. On the way of a read
+ * it only keeps references: no text is made unless a line is due.
  *
  * <p>A line holds only what is picked by name. No error's message is among that, since one may repeat a credential.
  */
@@ -36,6 +38,7 @@ public final class Event {
 
     private final Source source;
     private @Nullable AuditLog log;
+    private @Nullable Traffic traffic;
     private String requestId = "";
     private @Nullable Caller caller;
     private @Nullable String claimedKey;
@@ -68,6 +71,43 @@ public final class Event {
     /** Null if this gateway keeps none. */
     public @Nullable AuditLog log() {
         return log;
+    }
+
+    public void countIn(Traffic traffic) {
+        this.traffic = traffic;
+    }
+
+    /** The totals that this request will be added to. */
+    public Traffic traffic() {
+        return Objects.requireNonNull(traffic);
+    }
+
+    public String api() {
+        return api;
+    }
+
+    /** May be any text that the client chose. */
+    public String action() {
+        return action;
+    }
+
+    /** Empty unless it is an S3 request that names one. */
+    public String bucket() {
+        return s3Request == null ? "" : s3Request.bucket();
+    }
+
+    public Identity identity() {
+        return caller == null ? Identity.ANONYMOUS : caller.identity();
+    }
+
+    /** "OK", or the code of an error. */
+    public String outcome() {
+        return outcome;
+    }
+
+    /** Zero if nothing failed. */
+    public int failureStatus() {
+        return status;
     }
 
     public void by(Caller caller) {

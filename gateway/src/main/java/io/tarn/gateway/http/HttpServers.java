@@ -1,6 +1,8 @@
 package io.tarn.gateway.http;
 
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.util.concurrent.EventExecutor;
 import io.vertx.core.Deployable;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
@@ -10,6 +12,7 @@ import io.vertx.core.file.FileSystemOptions;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.internal.VertxInternal;
 import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.SocketAddress;
 import io.vertx.core.net.impl.ConnectionBase;
@@ -17,7 +20,9 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -30,29 +35,32 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Any number of listeners that share event loops. Each request is handled on a virtual thread of its own. */
-public final class HttpServers implements AutoCloseable {
+public final class HttpServers {
     private static final Logger LOG = LoggerFactory.getLogger(HttpServers.class);
-
-    /** Copying into sockets is half of a large download's work, and only event loops do it. */
-    private static final int EVENT_LOOPS = Runtime.getRuntime().availableProcessors();
 
     /** Room for a prefix and a marker of 1,024 bytes each, percent-encoded, beside a presigned URL's parameters. */
     private static final int MAX_HEAD_BYTES = 16 << 10;
 
-    private static final Duration CLOSE_GRACE = Duration.ofSeconds(10);
+    /** For a handler to notice that its connection was cut. */
+    private static final Duration HANDLER_PATIENCE = Duration.ofSeconds(10);
 
-    private final Vertx vertx = Vertx.vertx(new VertxOptions()
-            .setPreferNativeTransport(true)
-            .setEventLoopPoolSize(EVENT_LOOPS)
-            .setFileSystemOptions(
-                    new FileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false)));
+    private final Vertx vertx;
+    private final int eventLoops;
+    private final Set<Channel> listeners = ConcurrentHashMap.newKeySet();
     private final ExecutorService requestThreads = Executors.newVirtualThreadPerTaskExecutor();
     private final List<HttpServer> servers = new CopyOnWriteArrayList<>();
     private final AtomicLong readAheadBytes = new AtomicLong();
     private final Duration stallTimeout;
 
-    public HttpServers(Duration stallTimeout) {
+    public HttpServers(Duration stallTimeout, int eventLoops) {
         this.stallTimeout = stallTimeout;
+        this.eventLoops = eventLoops;
+        vertx = Vertx.vertx(new VertxOptions()
+                .setPreferNativeTransport(true)
+                .setEventLoopPoolSize(eventLoops)
+                .setFileSystemOptions(new FileSystemOptions()
+                        .setClassPathResolvingEnabled(false)
+                        .setFileCachingEnabled(false)));
         LOG.debug("Network transport: {}", vertx.isNativeTransportEnabled() ? "native" : "NIO");
     }
 
@@ -77,7 +85,7 @@ public final class HttpServers implements AutoCloseable {
         Supplier<Deployable> oneLoop =
                 () -> _ -> newServer(options, handler).listen(local).onSuccess(servers::add);
         try {
-            join(vertx.deployVerticle(oneLoop, new DeploymentOptions().setInstances(EVENT_LOOPS)));
+            join(vertx.deployVerticle(oneLoop, new DeploymentOptions().setInstances(eventLoops)));
         } catch (CompletionException e) {
             Throwable cause = e.getCause() == null ? e : e.getCause();
             throw new IOException(
@@ -94,6 +102,7 @@ public final class HttpServers implements AutoCloseable {
                 .connectionHandler(connection -> {
                     connection.exceptionHandler(e -> LOG.debug("A connection failed", e));
                     ChannelHandlerContext vertxHandler = ((ConnectionBase) connection).channelHandlerContext();
+                    listeners.add(vertxHandler.channel().parent());
                     vertxHandler
                             .pipeline()
                             .addBefore(vertxHandler.name(), null, new Connection(stallTimeout, readAheadBytes));
@@ -116,21 +125,32 @@ public final class HttpServers implements AutoCloseable {
     }
 
     /** Stops listening, gives running requests time to finish, then cuts off the rest. */
-    @Override
-    public void close() {
+    public void close(Duration grace) {
+        stopAccepting();
         join(Future.join(servers.stream()
-                .map(server -> server.shutdown(CLOSE_GRACE.toMillis(), TimeUnit.MILLISECONDS))
+                .map(server -> server.shutdown(grace.toMillis(), TimeUnit.MILLISECONDS))
                 .toList()));
         servers.clear();
         requestThreads.shutdown();
         try {
-            if (!requestThreads.awaitTermination(CLOSE_GRACE.toMillis(), TimeUnit.MILLISECONDS)) {
+            if (!requestThreads.awaitTermination(HANDLER_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)) {
                 LOG.warn("Some requests were still running when the gateway closed");
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
         join(vertx.close());
+    }
+
+    /**
+     * Vert.x takes its event loops away from a listening socket before it closes it, and a connection that arrives in
+     * between makes Netty log a stack trace. So the sockets go first, and the loops take in what was accepted.
+     */
+    private void stopAccepting() {
+        listeners.forEach(listener -> listener.close().awaitUninterruptibly());
+        for (EventExecutor loop : ((VertxInternal) vertx).nettyEventLoopGroup()) {
+            var _ = loop.submit(() -> {}).awaitUninterruptibly();
+        }
     }
 
     private static void join(Future<?> future) {
