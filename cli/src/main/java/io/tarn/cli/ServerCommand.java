@@ -11,6 +11,9 @@ import picocli.CommandLine.ExitCode;
         name = "server",
         description = "Run a whole store in one process.",
         footer = {
+            "tarn server",
+            "# Three disks, served to other machines",
+            "tarn server --data /d1 --data /d2 --data /d3 --listen 0.0.0.0:9000 --config tls.conf",
             "",
             "Each flag is also a variable (TARN_TLS_KEY) and a key in the config file (tls-key = FILE).",
             "TARN_ROOT_ACCESS_KEY and TARN_ROOT_SECRET_KEY set the root keys. Without them, the first start",

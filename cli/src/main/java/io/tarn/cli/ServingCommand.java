@@ -6,6 +6,7 @@ import io.tarn.ec.VectorModule;
 import io.tarn.gateway.Gateway;
 import io.tarn.gateway.GatewayConfig;
 import io.tarn.gateway.audit.AuditLog;
+import io.tarn.gateway.http.HttpServers;
 import io.tarn.gateway.monitor.Monitor;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.Site;
@@ -171,7 +172,7 @@ abstract class ServingCommand implements Callable<Integer> {
             store.close();
             throw e;
         }
-        try (Shutdown shutdown = new Shutdown(drainDelay.plus(Gateway.CLOSE_GRACE).plus(CLOSE_PATIENCE));
+        try (Shutdown shutdown = new Shutdown(drainDelay.plus(HttpServers.CLOSE_GRACE).plus(CLOSE_PATIENCE));
                 store) {
             if (keys == null) {
                 run(Banner.withoutEndpoint(site), store, monitor, shutdown);

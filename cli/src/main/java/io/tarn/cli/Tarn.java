@@ -2,19 +2,19 @@ package io.tarn.cli;
 
 import io.tarn.cli.access.PublicAccessCommand;
 import io.tarn.cli.audit.AuditCommand;
+import io.tarn.cli.backup.BackupCommand;
 import io.tarn.cli.bench.BenchCommand;
+import io.tarn.cli.bucket.CompressionCommand;
+import io.tarn.cli.bucket.QuotaCommand;
 import io.tarn.cli.cache.CacheCommand;
 import io.tarn.cli.client.AdminCommand;
 import io.tarn.cli.cluster.ClusterCommand;
 import io.tarn.cli.cluster.StatusCommand;
 import io.tarn.cli.keys.KeyCommand;
-import io.tarn.cli.qos.QosCommand;
-import io.tarn.cli.bucket.QuotaCommand;
-import io.tarn.cli.bucket.CompressionCommand;
-import io.tarn.cli.mirror.RemoteCommand;
 import io.tarn.cli.mirror.MirrorCommand;
+import io.tarn.cli.mirror.RemoteCommand;
+import io.tarn.cli.qos.QosCommand;
 import io.tarn.cli.tier.TierCommand;
-import io.tarn.cli.backup.BackupCommand;
 import io.tarn.cli.users.UserCommand;
 import io.tarn.cli.versions.VersionCommands;
 import io.tarn.ec.Scheme;
@@ -34,6 +34,7 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The entry point. Exits with 2 for a mistake in the settings, and with 1 for any other failure. */
 @Command(
@@ -62,7 +63,8 @@ public final class Tarn implements AdminCommand.Program {
         System.exit(run(args, System.getenv(), out, err));
     }
 
-    static int run(String[] args, Map<String, String> environment, PrintWriter out, PrintWriter err) {
+    static int run(String[] words, Map<String, String> environment, PrintWriter out, PrintWriter err) {
+        String[] args = Help.asFlag(words);
         Settings settings;
         try {
             settings = Settings.gather(commands(environment, args), args, environment);
@@ -102,6 +104,7 @@ public final class Tarn implements AdminCommand.Program {
         all.add(new KeyCommand());
         all.add(new AuditCommand());
         all.add(new BenchCommand());
+        all.add(new CompletionCommand());
         List<Object> named = all.stream()
                 .filter(command -> args.length > 0
                         && command.getClass()
@@ -111,6 +114,7 @@ public final class Tarn implements AdminCommand.Program {
                 .toList();
         CommandLine commands = new CommandLine(new Tarn(environment));
         (named.isEmpty() ? all : named).forEach(commands::addSubcommand);
+        Help.install(commands);
         return commands.registerConverter(InetSocketAddress.class, Converters.explained(Converters::address))
                 .registerConverter(Path.class, Converters.explained(Converters::path))
                 .registerConverter(Scheme.class, Converters.explained(Scheme::parse))
@@ -119,11 +123,27 @@ public final class Tarn implements AdminCommand.Program {
     }
 
     private static int refuse(ParameterException e, Settings settings, PrintWriter err) {
-        String command = e.getCommandLine().getCommandSpec().qualifiedName();
+        CommandLine command = e.getCommandLine();
+        if (!command.getSubcommands().isEmpty() && e.getClass() == ParameterException.class) {
+            // A group of commands was named, and none in it.
+            command.usage(err);
+            return ExitCode.USAGE;
+        }
         String origin =
                 settings.originOf(e.getArgSpec()).map(where -> where + ": ").orElse("");
-        Failures.report(origin + e.getMessage() + " (see '" + command + " --help')", err);
+        Failures.report(origin + reason(e) + " (" + Help.hint(e) + ")", err);
         return ExitCode.USAGE;
+    }
+
+    /** Picocli's own words for this are "Unmatched argument at index 1". */
+    private static String reason(ParameterException e) {
+        if (e instanceof UnmatchedArgumentException extra && !extra.isUnknownOption()) {
+            String word = extra.getUnmatched().getFirst();
+            return e.getCommandLine().getSubcommands().isEmpty()
+                    ? "'" + word + "' is one word too many"
+                    : "there is no command '" + word + "'";
+        }
+        return String.valueOf(e.getMessage());
     }
 
     static final class Version implements IVersionProvider {

@@ -16,19 +16,13 @@ import io.tarn.objects.ReadPath;
 import io.vertx.core.net.KeyCertOptions;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** A running S3 endpoint. It borrows the store: close the gateway first. */
 public final class Gateway implements AutoCloseable {
-    public static final Duration CLOSE_GRACE = Duration.ofSeconds(20);
-
     private static final int LAST_PORT = 65_535;
-
-    /** Copying into sockets is half of a large download's work, and only event loops do it. */
-    private static final int EVENT_LOOPS = Runtime.getRuntime().availableProcessors();
 
     private final HttpServers servers;
     private final @Nullable KeyCertOptions identity;
@@ -79,11 +73,11 @@ public final class Gateway implements AutoCloseable {
                 authorizer,
                 monitor,
                 audit);
-        HttpServers servers = new HttpServers(config.stallTimeout(), EVENT_LOOPS);
+        HttpServers servers = new HttpServers(config.stallTimeout());
         try {
             return new Gateway(servers, identity, router, store, config.listen(), readPath);
         } catch (IOException | RuntimeException e) {
-            servers.close(Duration.ZERO);
+            servers.close();
             router.close();
             throw e;
         }
@@ -122,10 +116,10 @@ public final class Gateway implements AutoCloseable {
         return port;
     }
 
-    /** Stops listening, and gives running requests {@link #CLOSE_GRACE} to finish. */
+    /** Stops listening, and gives running requests {@link HttpServers#CLOSE_GRACE} to finish. */
     @Override
     public void close() {
-        servers.close(CLOSE_GRACE);
+        servers.close();
         router.close();
     }
 }

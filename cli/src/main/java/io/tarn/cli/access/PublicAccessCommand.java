@@ -16,7 +16,10 @@ import picocli.CommandLine.Command;
 public final class PublicAccessCommand {
     private static final String PUT = "put-public-access-block";
 
-    @Command(name = "show", description = "Show the store's public access block.")
+    @Command(
+            name = "show",
+            description = "Show the store's public access block.",
+            footer = "tarn public-access show")
     static final class Show extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {
@@ -24,7 +27,10 @@ public final class PublicAccessCommand {
         }
     }
 
-    @Command(name = "block", description = "Refuse new public ACLs and policies, and disarm those that exist.")
+    @Command(
+            name = "block",
+            description = "Refuse new public ACLs and policies, and disarm those that exist.",
+            footer = "tarn public-access block")
     static final class Block extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {
@@ -32,7 +38,10 @@ public final class PublicAccessCommand {
         }
     }
 
-    @Command(name = "unblock", description = "Leave it to each bucket. Public ACLs and policies take effect again.")
+    @Command(
+            name = "unblock",
+            description = "Leave it to each bucket. Public ACLs and policies take effect again.",
+            footer = "tarn public-access unblock")
     static final class Lift extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {

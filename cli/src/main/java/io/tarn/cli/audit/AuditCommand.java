@@ -15,7 +15,10 @@ import picocli.CommandLine.Option;
 public final class AuditCommand {
     private static final String SET = "set-audit";
 
-    @Command(name = "show", description = "Show the audit log's settings.")
+    @Command(
+            name = "show",
+            description = "Show the audit log's settings.",
+            footer = "tarn audit show")
     static final class Show extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {
@@ -23,7 +26,10 @@ public final class AuditCommand {
         }
     }
 
-    @Command(name = "set", description = "Replace the audit log's settings, on every gateway.")
+    @Command(
+            name = "set",
+            description = "Replace the audit log's settings, on every gateway.",
+            footer = {"tarn audit set --bucket audit-trail", "tarn audit set --bucket audit-trail --data-access"})
     static final class Change extends AdminCommand {
         @Option(names = "--bucket", paramLabel = "BUCKET", description = "Deliver the lines to this bucket too.")
         private @Nullable String bucket;
@@ -41,7 +47,10 @@ public final class AuditCommand {
         }
     }
 
-    @Command(name = "reset", description = "Log only changes and denials, and only to each gateway's files.")
+    @Command(
+            name = "reset",
+            description = "Log only changes and denials, and only to each gateway's files.",
+            footer = "tarn audit reset")
     static final class Reset extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {

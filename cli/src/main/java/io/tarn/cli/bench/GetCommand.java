@@ -9,7 +9,13 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "get", description = "Read objects in shuffled order, for --seconds or for --epochs.")
+@Command(
+        name = "get",
+        description = "Read objects in shuffled order, for --seconds or for --epochs.",
+        footer = {
+            "tarn bench get scratch --size 128KiB --connections 64",
+            "tarn bench get scratch --batch 256 --endpoint-url http://127.0.0.1:9001"
+        })
 final class GetCommand extends Benchmark {
     @Option(names = "--batch", paramLabel = "N", description = "Read N objects a request, with Tarn's batch reads.")
     private @Nullable Integer batch;

@@ -8,7 +8,10 @@ import java.util.concurrent.ThreadLocalRandom;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "list", description = "List full pages of keys, each from a random place.")
+@Command(
+        name = "list",
+        description = "List full pages of keys, each from a random place.",
+        footer = "tarn bench list scratch --objects 100000")
 final class ListCommand extends Benchmark {
     @Option(names = "--page-size", paramLabel = "N", description = "Keys a request. Default: ${DEFAULT-VALUE}")
     private int pageSize = 1000;

@@ -9,7 +9,8 @@ import picocli.CommandLine.Command;
 
 @Command(
         name = "put",
-        description = "Write new objects for --seconds, or exactly --objects. With --reuse, overwrite kept ones.")
+        description = "Write new objects for --seconds, or exactly --objects. With --reuse, overwrite kept ones.",
+        footer = "tarn bench put scratch --size 16MiB --seconds 30")
 final class PutCommand extends Benchmark {
     @Override
     void checkFlags() {

@@ -13,7 +13,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "train", description = "Find how many simulated accelerators the store keeps at least 90%% busy.")
+@Command(
+        name = "train",
+        description = "Find how many simulated accelerators the store keeps at least 90%% busy.",
+        footer = {"tarn bench train scratch", "tarn bench train scratch --model cosmoflow --accelerators 8"})
 final class TrainCommand extends Benchmark {
     private static final double BUSY_ENOUGH = 0.9;
 

@@ -10,7 +10,10 @@ import picocli.CommandLine.Command;
         description = "Stage datasets in the cache, and see how it does.",
         subcommands = {WarmCommand.class, CacheCommand.Unpin.class, CacheCommand.Evict.class, CacheStatusCommand.class})
 public final class CacheCommand {
-    @Command(name = "unpin", description = "Let a dataset be evicted again.")
+    @Command(
+            name = "unpin",
+            description = "Let a dataset be evicted again.",
+            footer = "tarn cache unpin s3://data--snap-v1")
     static final class Unpin extends DatasetCommand {
         @Override
         protected void run(Output out) throws IOException {
@@ -19,7 +22,10 @@ public final class CacheCommand {
         }
     }
 
-    @Command(name = "evict", description = "Drop a dataset from the cache, pinned or not. The objects stay.")
+    @Command(
+            name = "evict",
+            description = "Drop a dataset from the cache, pinned or not. The objects stay.",
+            footer = "tarn cache evict s3://data--snap-v1/train/")
     static final class Evict extends DatasetCommand {
         @Override
         protected void run(Output out) throws IOException {

@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "status", description = "Show the cache's totals, and each dataset's residency and hit ratio.")
+@Command(
+        name = "status",
+        description = "Show the cache's totals, and each dataset's residency and hit ratio.",
+        footer = {"tarn cache status", "tarn cache status s3://data--snap-v1/train/"})
 final class CacheStatusCommand extends AdminCommand {
     @Parameters(arity = "0..1", paramLabel = "s3://BUCKET/PREFIX", description = "Measure all of this, and only this.")
     private @Nullable String path;

@@ -12,6 +12,10 @@ import picocli.CommandLine.Option;
 @Command(
         name = "warm",
         description = "Bring a dataset into the cache, and wait until it is there.",
+        footer = {
+            "tarn cache warm s3://data--snap-v1 --pin",
+            "tarn cache warm s3://data--snap-v1/train/ --keys shard-3.txt"
+        },
         exitCodeListHeading = "%nExit status:%n",
         exitCodeList = {
             "0:All of it is resident (and pinned, with --pin)",

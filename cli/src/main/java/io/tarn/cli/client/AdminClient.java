@@ -41,8 +41,10 @@ public final class AdminClient {
     private static final int MAX_ANSWER_BYTES = 8 << 20;
 
     private final AwsSettings settings;
+    private final Runnable beforeCall;
 
-    AdminClient(AwsSettings settings) {
+    AdminClient(AwsSettings settings, Runnable beforeCall) {
+        this.beforeCall = beforeCall;
         this.settings = settings;
     }
 
@@ -70,6 +72,7 @@ public final class AdminClient {
     }
 
     private InputStream post(String route, Json request) throws IOException {
+        beforeCall.run();
         byte[] body = request.toString().getBytes(UTF_8);
         HttpURLConnection connection = prepare(AdminApi.PATH + route, body);
         try {
@@ -100,8 +103,9 @@ public final class AdminClient {
                     "%s does not answer as a Tarn server (HTTP %d): check the endpoint".formatted(endpoint(), status));
         }
         if (status != 200) {
-            throw refusal(
-                    readWhole(Objects.requireNonNullElse(connection.getErrorStream(), InputStream.nullInputStream())));
+            Json error =
+                    readWhole(Objects.requireNonNullElse(connection.getErrorStream(), InputStream.nullInputStream()));
+            throw refusal(error.put("requestId", connection.getHeaderField("x-amz-request-id")));
         }
         return connection.getInputStream();
     }
@@ -158,13 +162,21 @@ public final class AdminClient {
     }
 
     static IOException refusal(Json error) {
+        String message = error.text("message", error.toString());
         String advice = switch (error.text("code", "")) {
             case "InvalidAccessKeyId", "SignatureDoesNotMatch" ->
                 " Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the profile.";
             case "ExpiredToken" -> " Assume the role again, or unset AWS_SESSION_TOKEN to use other keys.";
             case "RequestTimeTooSkewed" -> " Set this machine's clock.";
+            case "NoSuchBucket" -> " 'aws s3 ls' lists the buckets, and 'tarn snapshot list' the snapshots.";
+            case "AccessDenied" ->
+                message.contains("not authorized") ? " Use other keys, or have that action added to your policy." : "";
+            case "ServiceUnavailable", "InsufficientStorage" -> " 'tarn status' shows what is wrong.";
+            case "InternalError" ->
+                " The server's log has the cause"
+                        + (error.has("requestId") ? ", under " + error.text("requestId") + "." : ".");
             default -> "";
         };
-        return new IOException(error.text("message", error.toString()) + advice);
+        return new IOException(message + advice);
     }
 }

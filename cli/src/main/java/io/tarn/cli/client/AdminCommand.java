@@ -39,6 +39,7 @@ public abstract class AdminCommand implements Callable<Integer> {
     private @Nullable String caBundle;
 
     private int exitStatus;
+    private Runnable beforeCall = () -> {};
 
     protected abstract void run(Output out) throws IOException;
 
@@ -46,6 +47,7 @@ public abstract class AdminCommand implements Callable<Integer> {
     public final Integer call() throws IOException {
         var commandLine = Objects.requireNonNull(spec).commandLine();
         try (Output out = new Output(commandLine.getOut(), commandLine.getErr(), json)) {
+            beforeCall = out::showWaits;
             run(out);
         }
         return exitStatus;
@@ -59,7 +61,8 @@ public abstract class AdminCommand implements Callable<Integer> {
     protected final AdminClient server() throws IOException {
         Program program = (Program) Objects.requireNonNull(spec).root().userObject();
         return new AdminClient(
-                AwsSettings.find(new AwsSettings.Flags(endpointUrl, profile, caBundle), program.environment()));
+                AwsSettings.find(new AwsSettings.Flags(endpointUrl, profile, caBundle), program.environment()),
+                beforeCall);
     }
 
     /** Shows a long answer as a table, or with {@code --json} as its lines. */

@@ -76,7 +76,8 @@ record AwsSettings(
         String secretKey = setting.apply("AWS_SECRET_ACCESS_KEY");
         if (accessKey == null || secretKey == null) {
             throw new IllegalArgumentException(
-                    "found no keys: set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or use a profile that holds both");
+                    "found no keys: set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or use a profile that holds both."
+                            + " Beside a server, '. tarn-data/root-keys.sh' sets them");
         }
         return new RequestSigner(new Credentials(accessKey, secretKey), setting.apply("AWS_SESSION_TOKEN"));
     }

@@ -5,12 +5,19 @@ import io.tarn.gateway.admin.Json;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** Where a command's answers go: to standard output, as text that is safe for a terminal or as JSON. */
 public final class Output implements AutoCloseable {
+    private static final Duration TICK = Duration.ofMillis(500);
+
     private final PrintWriter out;
     private final boolean json;
     private final ProgressBar bar;
+    private @Nullable Thread ticker;
+    private boolean closed;
 
     Output(PrintWriter out, PrintWriter err, boolean json) {
         this.out = out;
@@ -33,6 +40,7 @@ public final class Output implements AutoCloseable {
 
     public synchronized void line(String text) {
         bar.erase();
+        bar.noteOutput(System.nanoTime());
         out.println(Terminal.printable(text));
         if (out.checkError()) {
             throw new UncheckedIOException(
@@ -45,8 +53,27 @@ public final class Output implements AutoCloseable {
         bar.update(verb, doneBytes, totalBytes, System.nanoTime());
     }
 
+    /** From now on, a terminal shows that work goes on whenever nothing else is shown for a while. */
+    synchronized void showWaits() {
+        if (ticker == null && bar.isTerminal()) {
+            ticker = Thread.ofPlatform().daemon().start(() -> {
+                while (tick()) {
+                    LockSupport.parkNanos(TICK.toNanos());
+                }
+            });
+        }
+    }
+
+    private synchronized boolean tick() {
+        if (!closed) {
+            bar.showWait(System.nanoTime());
+        }
+        return !closed;
+    }
+
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
         bar.erase();
     }
 }

@@ -60,6 +60,18 @@ public final class Units {
         return Long.toString(seconds / UNIT_SECONDS[unit]) + TIME_UNITS.charAt(unit);
     }
 
+    /** Such as {@code 3h 20m}: its two largest units. */
+    public static String elapsed(Duration time) {
+        long seconds = Math.max(0, time.toSeconds());
+        int unit = UNIT_SECONDS.length - 1;
+        while (unit > 0 && seconds < UNIT_SECONDS[unit]) {
+            unit--;
+        }
+        String first = Long.toString(seconds / UNIT_SECONDS[unit]) + TIME_UNITS.charAt(unit);
+        long rest = unit == 0 ? 0 : seconds % UNIT_SECONDS[unit] / UNIT_SECONDS[unit - 1];
+        return rest == 0 ? first : first + " " + rest + TIME_UNITS.charAt(unit - 1);
+    }
+
     public static Duration parseInterval(String text) {
         Matcher parts = INTERVAL.matcher(text);
         if (!parts.matches()) {

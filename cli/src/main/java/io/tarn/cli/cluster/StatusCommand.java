@@ -7,13 +7,17 @@ import io.tarn.cli.client.Table;
 import io.tarn.cli.client.Units;
 import io.tarn.gateway.admin.Json;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "status", description = "Show what is wrong, and how many more failures the store can survive.")
+@Command(
+        name = "status",
+        description = "Show what is wrong, and how many more failures the store can survive.",
+        footer = {"tarn status", "tarn status --json --endpoint-url https://s3.example.org"})
 public final class StatusCommand extends AdminCommand {
     private static final int PROBLEMS_ON_A_SCREEN = 8;
     private static final int NODES_ON_A_SCREEN = 12;
@@ -96,13 +100,18 @@ public final class StatusCommand extends AdminCommand {
                         Units.count(backlog.number("awaitingMove"))));
     }
 
+    private static String state(Json node) {
+        long seconds = node.number("downSeconds");
+        return node.text("state") + (seconds == 0 ? "" : " (away " + Units.elapsed(Duration.ofSeconds(seconds)) + ")");
+    }
+
     private void showNodes(Output out, List<Json> nodes) {
         Table table = new Table("No capacity nodes.", "NODE", "STATE", "ADDRESS", "RACK", "STORED", "FREE", "FOLDER");
         nodes.stream()
                 .sorted(Comparator.comparing(node -> node.text("state").equals("up")))
                 .forEach(node -> table.add(List.of(
                         Long.toString(node.number("number")),
-                        node.text("state"),
+                        state(node),
                         node.text("address"),
                         node.text("rack").isEmpty() ? "-" : node.text("rack"),
                         Units.bytes(node.number("storedBytes")),

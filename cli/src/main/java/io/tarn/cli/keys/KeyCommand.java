@@ -21,9 +21,15 @@ import picocli.CommandLine.Parameters;
             KeyCommand.Rotate.class
         })
 public final class KeyCommand {
-    @Command(name = "create", description = "Make a named key, for SSE-KMS.")
+    @Command(
+            name = "create",
+            description = "Make a named key, for SSE-KMS.",
+            footer = {
+                "tarn key create medical",
+                "aws s3 cp scan.dcm s3://data/ --sse aws:kms --sse-kms-key-id medical"
+            })
     static final class Create extends AdminCommand {
-        @Parameters(paramLabel = "NAME")
+        @Parameters(paramLabel = "NAME", description = "What clients give as the KMS key ID.")
         private String name = "";
 
         @Override
@@ -33,7 +39,10 @@ public final class KeyCommand {
         }
     }
 
-    @Command(name = "list", description = "List the named keys.")
+    @Command(
+            name = "list",
+            description = "List the named keys.",
+            footer = "tarn key list")
     static final class ListAll extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {
@@ -42,7 +51,10 @@ public final class KeyCommand {
         }
     }
 
-    @Command(name = "master", description = "Show the ID of the master key that the store needs.")
+    @Command(
+            name = "master",
+            description = "Show the ID of the master key that the store needs.",
+            footer = "tarn key master")
     static final class Master extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {
@@ -51,7 +63,10 @@ public final class KeyCommand {
         }
     }
 
-    @Command(name = "generate", description = "Print a new line for a master key file. Needs no server.")
+    @Command(
+            name = "generate",
+            description = "Print a new line for a master key file. Needs no server.",
+            footer = {"umask 077", "tarn key generate > new-master.key"})
     static final class Generate extends AdminCommand {
         @Override
         protected void run(Output out) {
@@ -64,6 +79,7 @@ public final class KeyCommand {
             name = "rotate",
             description = "Change the master key. No object is rewritten.",
             footer = {
+                "tarn key rotate",
                 "",
                 "A server that keeps the key in its data folder makes the new one itself.",
                 "With --master-key-file, first put a new key at the top of that file on every node."

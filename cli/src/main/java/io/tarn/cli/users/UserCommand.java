@@ -19,9 +19,15 @@ import picocli.CommandLine.Parameters;
         description = "Give a job keys of its own. For anything finer, use 'aws iam'.",
         subcommands = {UserCommand.Add.class, UserCommand.ListAll.class, UserCommand.Remove.class})
 public final class UserCommand {
-    @Command(name = "add", description = "Make a user with the least rights for its work, and print its keys.")
+    @Command(
+            name = "add",
+            description = "Make a user with the least rights for its work, and print its keys.",
+            footer = {
+                "tarn user add ingest --as pipeline --bucket data",
+                "tarn user add run-7 --as trainer --bucket data --bucket labels"
+            })
     static final class Add extends AdminCommand {
-        @Parameters(paramLabel = "NAME")
+        @Parameters(paramLabel = "NAME", description = "The user's name.")
         private String name = "";
 
         @Option(
@@ -57,7 +63,10 @@ public final class UserCommand {
         }
     }
 
-    @Command(name = "list", description = "List the users.")
+    @Command(
+            name = "list",
+            description = "List the users.",
+            footer = "tarn user list")
     static final class ListAll extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {
@@ -75,9 +84,12 @@ public final class UserCommand {
         }
     }
 
-    @Command(name = "remove", description = "Remove a user, with its keys and inline policies. Its data stays.")
+    @Command(
+            name = "remove",
+            description = "Remove a user, with its keys and inline policies. Its data stays.",
+            footer = "tarn user remove run-7")
     static final class Remove extends AdminCommand {
-        @Parameters(paramLabel = "NAME")
+        @Parameters(paramLabel = "NAME", description = "The user's name.")
         private String name = "";
 
         @Override

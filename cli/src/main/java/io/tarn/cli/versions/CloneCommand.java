@@ -8,7 +8,10 @@ import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "clone", description = "Make a writable copy of a snapshot or bucket, at once.")
+@Command(
+        name = "clone",
+        description = "Make a writable copy of a snapshot or bucket, at once.",
+        footer = "tarn clone data--snap-v1 experiment")
 final class CloneCommand extends AdminCommand {
     @Parameters(index = "0", paramLabel = "SOURCE", description = "A snapshot or a bucket.")
     private String source = "";

@@ -12,7 +12,14 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "diff", description = "List the keys that were added, changed or removed between two states.")
+@Command(
+        name = "diff",
+        description = "List the keys that were added, changed or removed between two states.",
+        footer = {
+            "tarn diff data--snap-v1 data--snap-v2",
+            "# What changed in one folder since a snapshot",
+            "tarn diff data--snap-v1 data --prefix train/ --summary"
+        })
 final class DiffCommand extends AdminCommand {
     @Parameters(index = "0", paramLabel = "FROM", description = "A snapshot or a bucket.")
     private String from = "";

@@ -10,7 +10,15 @@ import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "lineage", description = "Show what something was made from, and what was made from it.")
+@Command(
+        name = "lineage",
+        description = "Show what something was made from, and what was made from it.",
+        footer = {
+            "# What was this model trained on?",
+            "tarn lineage models/resnet.pt",
+            "# Which models saw this file?",
+            "tarn lineage data/train/0042.jpg"
+        })
 final class LineageCommand extends AdminCommand {
     @Parameters(paramLabel = "NAME[/KEY]", description = "A snapshot or a bucket, or an object in one.")
     private String subject = "";
@@ -38,9 +46,10 @@ final class LineageCommand extends AdminCommand {
             }
             case "origin" -> out.line(origin(line));
             default ->
-                out.line("used by %s through s3://%s%s"
+                out.line("used by %s%s through s3://%s%s"
                         .formatted(
                                 new S3Path(line.text("bucket"), line.text("key")),
+                                line.has("versionId") ? " (old version " + line.text("versionId") + ")" : "",
                                 line.text("snapshot"),
                                 version(line)));
         }

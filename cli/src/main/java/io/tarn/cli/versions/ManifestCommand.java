@@ -27,9 +27,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "manifest", description = "Save each key, size and SHA-256 of a snapshot, signed by the store.")
+@Command(
+        name = "manifest",
+        description = "Save each key, size and SHA-256 of a snapshot, signed by the store.",
+        footer = "tarn snapshot manifest data--snap-v1 -o v1.manifest")
 final class ManifestCommand extends AdminCommand {
-    @Parameters(paramLabel = "SNAPSHOT")
+    @Parameters(paramLabel = "SNAPSHOT", description = "BUCKET--snap-NAME")
     private String snapshot = "";
 
     @Option(

@@ -15,9 +15,16 @@ import picocli.CommandLine.Parameters;
 final class PinCommands {
     private PinCommands() {}
 
-    @Command(name = "pin", description = "Keep a snapshot from being deleted until the pin is released.")
+    @Command(
+            name = "pin",
+            description = "Keep a snapshot from being deleted until the pin is released.",
+            footer = {
+                "tarn snapshot pin data--snap-v1 --reason \"trained model 7\"",
+                "# Nobody can release this one early",
+                "tarn snapshot pin data--snap-v1 --reason audit --until 2035-12-31"
+            })
     static final class Place extends AdminCommand {
-        @Parameters(paramLabel = "SNAPSHOT")
+        @Parameters(paramLabel = "SNAPSHOT", description = "BUCKET--snap-NAME")
         private String snapshot = "";
 
         @Option(names = "--reason", required = true, paramLabel = "TEXT", description = "Kept for good.")
@@ -42,9 +49,12 @@ final class PinCommands {
         }
     }
 
-    @Command(name = "release", description = "Release a pin.")
+    @Command(
+            name = "release",
+            description = "Release a pin.",
+            footer = "tarn snapshot release data--snap-v1 --reason \"model 7 is retired\"")
     static final class Release extends AdminCommand {
-        @Parameters(paramLabel = "SNAPSHOT")
+        @Parameters(paramLabel = "SNAPSHOT", description = "BUCKET--snap-NAME")
         private String snapshot = "";
 
         @Option(names = "--pin", paramLabel = "ID", description = "Needed if the snapshot has several.")
@@ -62,7 +72,10 @@ final class PinCommands {
         }
     }
 
-    @Command(name = "pins", description = "Show who pinned and released, when and why.")
+    @Command(
+            name = "pins",
+            description = "Show who pinned and released, when and why.",
+            footer = {"tarn snapshot pins", "tarn snapshot pins data--snap-v1"})
     static final class History extends AdminCommand {
         @Parameters(arity = "0..1", paramLabel = "NAME", description = "A snapshot or a bucket. Default: all.")
         private @Nullable String name;

@@ -10,9 +10,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "restore", description = "Roll a bucket back to a snapshot, after snapshotting it as it is.")
+@Command(
+        name = "restore",
+        description = "Roll a bucket back to a snapshot, after snapshotting it as it is.",
+        footer = {"tarn restore data v1", "tarn restore data v1 --prefix labels/"})
 final class RestoreCommand extends AdminCommand {
-    @Parameters(index = "0", paramLabel = "BUCKET")
+    @Parameters(index = "0", paramLabel = "BUCKET", description = "The bucket to roll back.")
     private String bucket = "";
 
     @Parameters(index = "1", paramLabel = "SNAPSHOT", description = "BUCKET--snap-NAME, or just NAME.")

@@ -17,9 +17,12 @@ import picocli.CommandLine.Parameters;
         description = "Take snapshots by the clock.",
         subcommands = {ScheduleCommand.Define.class, ScheduleCommand.Remove.class, ScheduleCommand.ListAll.class})
 final class ScheduleCommand {
-    @Command(name = "set", description = "Snapshot a bucket now, and then at intervals if it has changed.")
+    @Command(
+            name = "set",
+            description = "Snapshot a bucket now, and then at intervals if it has changed.",
+            footer = "tarn snapshot schedule set data --every 6h --keep 28")
     static final class Define extends AdminCommand {
-        @Parameters(paramLabel = "BUCKET")
+        @Parameters(paramLabel = "BUCKET", description = "A bucket, not a snapshot.")
         private String bucket = "";
 
         @Option(names = "--every", required = true, paramLabel = "INTERVAL", description = "Such as 30m, 6h or 1d.")
@@ -48,9 +51,12 @@ final class ScheduleCommand {
         }
     }
 
-    @Command(name = "remove", description = "End a bucket's schedule. Its snapshots stay.")
+    @Command(
+            name = "remove",
+            description = "End a bucket's schedule. Its snapshots stay.",
+            footer = "tarn snapshot schedule remove data")
     static final class Remove extends AdminCommand {
-        @Parameters(paramLabel = "BUCKET")
+        @Parameters(paramLabel = "BUCKET", description = "A bucket, not a snapshot.")
         private String bucket = "";
 
         @Override
@@ -60,7 +66,10 @@ final class ScheduleCommand {
         }
     }
 
-    @Command(name = "list", description = "List the schedules.")
+    @Command(
+            name = "list",
+            description = "List the schedules.",
+            footer = "tarn snapshot schedule list")
     static final class ListAll extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {

@@ -29,7 +29,14 @@ import picocli.CommandLine.Parameters;
             SnapshotCommand.PublicKey.class
         })
 final class SnapshotCommand {
-    @Command(name = "create", description = "Take a snapshot of a bucket.")
+    @Command(
+            name = "create",
+            description = "Take a snapshot of a bucket.",
+            footer = {
+                "tarn snapshot create data v1 -m \"first labelled set\"",
+                "# Any S3 tool can read it",
+                "aws s3 ls s3://data--snap-v1/"
+            })
     static final class Create extends AdminCommand {
         @Parameters(index = "0", paramLabel = "BUCKET", description = "The bucket, or the whole of BUCKET--snap-NAME.")
         private String bucket = "";
@@ -56,7 +63,10 @@ final class SnapshotCommand {
         }
     }
 
-    @Command(name = "list", description = "List snapshots, oldest first. FREES is what deleting one would free.")
+    @Command(
+            name = "list",
+            description = "List snapshots, oldest first. FREES is what deleting one would free.",
+            footer = {"tarn snapshot list", "tarn snapshot list data"})
     static final class ListAll extends AdminCommand {
         @Parameters(arity = "0..1", paramLabel = "BUCKET", description = "Default: every bucket.")
         private @Nullable String bucket;
@@ -83,9 +93,12 @@ final class SnapshotCommand {
         }
     }
 
-    @Command(name = "delete", description = "Delete a snapshot that is not pinned.")
+    @Command(
+            name = "delete",
+            description = "Delete a snapshot that is not pinned.",
+            footer = "tarn snapshot delete data--snap-v1")
     static final class Delete extends AdminCommand {
-        @Parameters(paramLabel = "SNAPSHOT")
+        @Parameters(paramLabel = "SNAPSHOT", description = "BUCKET--snap-NAME")
         private String snapshot = "";
 
         @Option(names = "--force", description = "Even if objects name it in tarn-inputs. Pins still hold.")
@@ -98,7 +111,10 @@ final class SnapshotCommand {
         }
     }
 
-    @Command(name = "public-key", description = "Print the key that checks this store's manifests.")
+    @Command(
+            name = "public-key",
+            description = "Print the key that checks this store's manifests.",
+            footer = "tarn snapshot public-key > store.pub")
     static final class PublicKey extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {

@@ -19,7 +19,12 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "verify",
-        description = "Read every byte of a snapshot, or of a folder, and compare it with a manifest.")
+        description = "Read every byte of a snapshot, or of a folder, and compare it with a manifest.",
+        footer = {
+            "tarn snapshot verify v1.manifest",
+            "# A downloaded copy, with no server",
+            "tarn snapshot verify v1.manifest --folder ./v1 --public-key store.pub"
+        })
 final class VerifyCommand extends AdminCommand {
     @Parameters(paramLabel = "MANIFEST", description = "A file from 'tarn snapshot manifest'.")
     private Path file = Path.of("");

@@ -35,7 +35,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Any number of listeners that share event loops. Each request is handled on a virtual thread of its own. */
-public final class HttpServers {
+public final class HttpServers implements AutoCloseable {
+    public static final Duration CLOSE_GRACE = Duration.ofSeconds(20);
+
     private static final Logger LOG = LoggerFactory.getLogger(HttpServers.class);
 
     /** Room for a prefix and a marker of 1,024 bytes each, percent-encoded, beside a presigned URL's parameters. */
@@ -51,6 +53,11 @@ public final class HttpServers {
     private final List<HttpServer> servers = new CopyOnWriteArrayList<>();
     private final AtomicLong readAheadBytes = new AtomicLong();
     private final Duration stallTimeout;
+
+    /** With a loop for each core: copying into sockets is half of a large download's work, and only loops do it. */
+    public HttpServers(Duration stallTimeout) {
+        this(stallTimeout, Runtime.getRuntime().availableProcessors());
+    }
 
     public HttpServers(Duration stallTimeout, int eventLoops) {
         this.stallTimeout = stallTimeout;
@@ -125,10 +132,11 @@ public final class HttpServers {
     }
 
     /** Stops listening, gives running requests time to finish, then cuts off the rest. */
-    public void close(Duration grace) {
+    @Override
+    public void close() {
         stopAccepting();
         join(Future.join(servers.stream()
-                .map(server -> server.shutdown(grace.toMillis(), TimeUnit.MILLISECONDS))
+                .map(server -> server.shutdown(CLOSE_GRACE.toMillis(), TimeUnit.MILLISECONDS))
                 .toList()));
         servers.clear();
         requestThreads.shutdown();

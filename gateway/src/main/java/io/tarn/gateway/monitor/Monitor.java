@@ -183,7 +183,7 @@ public final class Monitor implements AutoCloseable {
     @Override
     public void close() {
         if (servers != null) {
-            servers.close(Duration.ZERO);
+            servers.close();
         }
     }
 }

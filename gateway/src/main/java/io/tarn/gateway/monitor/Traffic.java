@@ -20,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
@@ -41,6 +42,7 @@ public final class Traffic {
     private static final Set<String> S3_OPERATIONS =
             Arrays.stream(Operation.values()).map(Operation::name).collect(Collectors.toSet());
 
+    private final String id = UUID.randomUUID().toString();
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Map<String, Timer> timers = new ConcurrentHashMap<>();
     private final Map<String, Counter> errors = new ConcurrentHashMap<>();
@@ -144,6 +146,7 @@ public final class Traffic {
                                         .sum()))
                 .toList();
         return new Json()
+                .put("gateway", id)
                 .put("requests", all.stream().mapToLong(HistogramSnapshot::count).sum())
                 .put("errors", s3Faults.sum())
                 .put("receivedBytes", receivedBytes.sum())
