@@ -9,6 +9,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -47,6 +48,23 @@ class AnswersTest {
         assertThat(progressOver(1, true))
                 .isEqualTo("\r\033[KHashing [######------------------] 25%, 1 B of 4 B\r\033[K");
         assertThat(progressOver(25, false)).isEqualTo("Hashing: 25%, 1 B of 4 B\n".repeat(2));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 0s", "59, 59s", "60, 1m", "12005, 3h 20m", "86460, 1d", "90000, 1d 1h"})
+    void timesKeepTheirTwoLargestUnits(long seconds, String text) {
+        assertThat(Units.elapsed(Duration.ofSeconds(seconds))).isEqualTo(text);
+    }
+
+    @Test
+    void aTerminalShowsAWaitOnlyAfterASilence() {
+        StringWriter shown = new StringWriter();
+        ProgressBar bar = new ProgressBar(new PrintWriter(shown), true, 0);
+        bar.noteOutput(TimeUnit.SECONDS.toNanos(60));
+        bar.showWait(TimeUnit.SECONDS.toNanos(61));
+        bar.showWait(TimeUnit.SECONDS.toNanos(65));
+        bar.erase();
+        assertThat(shown).hasToString("\r\033[KWorking, 1m 5s so far\r\033[K");
     }
 
     private static String progressOver(int seconds, boolean terminal) {

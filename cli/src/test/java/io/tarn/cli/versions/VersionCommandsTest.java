@@ -126,6 +126,16 @@ class VersionCommandsTest {
     }
 
     @Test
+    void lineageNamesTheVersionOfAReplacedObject() {
+        String models = tarn.newBucket();
+        tarn.store().namespace().buckets().setVersioning(models, true);
+        tarn.put(models, "model", "first", v1);
+        tarn.put(models, "model", "second");
+        String version = tarn.run("lineage", v1, "--json").json().getFirst().text("versionId");
+        assertThat(tarn.run("lineage", v1).ok()).contains("/model (old version " + version + ") through");
+    }
+
+    @Test
     void schedulesAreSetListedAndRemoved() {
         tarn.run("snapshot", "schedule", "set", bucket, "--every", "120m", "--keep", "48")
                 .ok();
