@@ -72,6 +72,13 @@ abstract class ServingCommand implements Callable<Integer> {
             description = "How long a disk or host may be away before it is rebuilt elsewhere. Default: 10m")
     private Duration rebuildAfter = StoreConfig.DEFAULT_REBUILD_AFTER;
 
+    @Option(
+            names = "--backup-every",
+            paramLabel = "INTERVAL",
+            converter = Converters.Interval.class,
+            description = "How often changed metadata is backed up to the capacity nodes. Default: 15m")
+    private Duration backupEvery = StoreConfig.DEFAULT_BACKUP_EVERY;
+
     @Option(names = "--tls-cert", paramLabel = "FILE", description = "Serve HTTPS with this PEM certificate chain.")
     private @Nullable Path tlsCertificate;
 
@@ -150,7 +157,8 @@ abstract class ServingCommand implements Callable<Integer> {
             throws IOException, InterruptedException {
         StoreConfig plain = StoreConfig.at(site, new MasterKeys(masterKeyFile, clusterSecret, site.dirs()))
                 .with(scheme, kernel)
-                .rebuildingAfter(rebuildAfter);
+                .rebuildingAfter(rebuildAfter)
+                .backingUpEvery(backupEvery);
         StoreConfig config = withCache ? cache.addTo(plain) : plain;
         GatewayConfig.Tls tls = tls();
         Optional<RootKeys> givenKeys = RootKeys.fromEnvironment(environment);

@@ -21,6 +21,7 @@ import io.tarn.ec.KernelKind;
 import io.tarn.ec.Scheme;
 import io.tarn.ec.VectorModule;
 import io.tarn.placement.ClusterReport;
+import io.tarn.placement.Syncs;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 
@@ -65,7 +66,8 @@ class ModuleBoundariesTest {
         mayUseOnly(
                 "gateway",
                 modules("objects", "metadata")
-                        .or(belongToAnyOf(StoreException.class, Freshness.class, Member.class, ClusterReport.class)));
+                        .or(belongToAnyOf(StoreException.class, Freshness.class, Member.class))
+                        .or(belongToAnyOf(ClusterReport.class, Syncs.class)));
     }
 
     @Test

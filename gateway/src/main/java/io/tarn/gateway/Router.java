@@ -70,7 +70,6 @@ final class Router {
     }
 
     void handle(Exchange exchange, ReadPath readPath) {
-        long startNanos = System.nanoTime();
         String requestId =
                 HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
         exchange.header(REQUEST_ID, requestId);
@@ -110,7 +109,7 @@ final class Router {
             }
         } finally {
             event.close();
-            long nanos = System.nanoTime() - startNanos;
+            long nanos = System.nanoTime() - exchange.arrivedNanos();
             traffic.count(exchange, nanos);
             log.answered(requestId, exchange, nanos);
         }

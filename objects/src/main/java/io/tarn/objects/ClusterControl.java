@@ -14,6 +14,7 @@ import io.tarn.metadata.References;
 import io.tarn.metadata.proto.Container;
 import io.tarn.placement.ClusterAdmin;
 import io.tarn.placement.ClusterReport;
+import io.tarn.placement.Syncs;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,10 @@ public final class ClusterControl {
 
     public ClusterReport report() {
         return containers.report();
+    }
+
+    public Syncs syncs() {
+        return containers.syncs();
     }
 
     /** What follows from the cluster's size. */

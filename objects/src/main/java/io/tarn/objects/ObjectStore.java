@@ -137,6 +137,10 @@ public final class ObjectStore implements AutoCloseable {
         return direct.through(cache());
     }
 
+    public boolean hasCache() {
+        return cache != null;
+    }
+
     public StoreCache cache() {
         if (cache == null) {
             throw new StoreException(Reason.INVALID_ARGUMENT, "This server runs with its cache off.");

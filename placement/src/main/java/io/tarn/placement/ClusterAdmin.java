@@ -74,6 +74,11 @@ public final class ClusterAdmin {
         return change(target, Service.IN_SERVICE);
     }
 
+    /** Of this process alone. It asks no manager. */
+    public Syncs syncs() {
+        return shop.nodes().syncs();
+    }
+
     /** Removes drained or dead nodes for good. Refused with {@code CONFLICT} until their shards are elsewhere. */
     public List<Integer> forget(String target) {
         return change(target, Service.FORGOTTEN);

@@ -3,8 +3,10 @@ package io.tarn.placement;
 import io.tarn.cluster.StoreException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,11 +26,16 @@ final class FencedFolder implements Folder {
     private final int number;
     private final ContainerManager manager;
     private final Set<FencedWriter> writers = ConcurrentHashMap.newKeySet();
+    private final AtomicReference<Syncs> syncs = new AtomicReference<>(Syncs.NONE);
 
     FencedFolder(Folder folder, int number, ContainerManager manager) {
         this.folder = folder;
         this.number = number;
         this.manager = manager;
+    }
+
+    Syncs syncs() {
+        return Objects.requireNonNull(syncs.get());
     }
 
     /** Waits for the manager, but leaves the disk to the first write. */
@@ -100,7 +107,9 @@ final class FencedFolder implements Folder {
         @Override
         public synchronized void sync() throws IOException {
             try {
+                long startNanos = System.nanoTime();
                 file().sync();
+                syncs.accumulateAndGet(new Syncs(1, System.nanoTime() - startNanos), Syncs::plus);
             } catch (IOException e) {
                 // The kernel reports lost writes once, and then claims success.
                 limit = CLOSED;

@@ -40,7 +40,7 @@ final class Nodes implements AutoCloseable {
     }
 
     /** A node that this process serves. */
-    record Local(NodeRecord record, Folder folder) {}
+    record Local(NodeRecord record, FencedFolder folder) {}
 
     /** What a read from a node is likely to cost, cheapest first. */
     enum Reach {
@@ -269,6 +269,10 @@ final class Nodes implements AutoCloseable {
     /** How long a remote read may take before others are asked in its place. */
     long patienceNanos(int bytes) {
         return peers.patienceNanos(bytes);
+    }
+
+    Syncs syncs() {
+        return folders.values().stream().map(local -> local.folder.syncs()).reduce(Syncs.NONE, Syncs::plus);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.tarn.cli.cluster;
 
+import io.tarn.cli.backup.BackupCommand;
 import io.tarn.cli.client.AdminClient;
 import io.tarn.cli.client.AdminCommand;
 import io.tarn.cli.client.Output;
@@ -34,6 +35,9 @@ public final class StatusCommand extends AdminCommand {
             showProblems(out, status.texts("problems"));
             out.line("");
             showMetadata(out, status);
+            if (status.has("backup")) {
+                out.line("  " + BackupCommand.describe(status.object("backup")));
+            }
             if (status.has("nodes")) {
                 showData(out, status);
                 out.line("");

@@ -6,10 +6,14 @@ import io.tarn.cluster.Member;
 import io.tarn.objects.ClusterControl;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.StoreCache;
+import io.tarn.objects.proto.BackupStatus;
+import io.tarn.objects.qos.Qos;
 import io.tarn.placement.ClusterReport;
 import io.tarn.placement.ClusterReport.NodeState;
 import io.tarn.placement.ClusterReport.NodeSummary;
+import io.tarn.placement.Syncs;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -33,6 +37,7 @@ final class StoreMetrics {
         source("namespace", samples -> addMembers(samples, "namespace", cluster.namespaceMembers()));
         source("containers", samples -> addMembers(samples, "containers", cluster.containerMembers()));
         source("data", samples -> addData(samples, cluster.report()));
+        source("backup", samples -> addBackup(samples, store.backups().status()));
     }
 
     private void source(String name, Consumer<Samples> reader) {
@@ -52,6 +57,10 @@ final class StoreMetrics {
             answer.ifPresent(samples::addAll);
             samples.gauge("tarn_source_up", "Whether a source of figures answered.", bit(answer.isPresent()), "source", name);
         });
+        Syncs syncs = store.cluster().syncs();
+        samples.counter("tarn_disk_syncs_total", "Syncs of shard files.", syncs.count());
+        samples.counter("tarn_disk_sync_seconds_total", "The time that they took.", syncs.nanos() / 1e9);
+        addThrottling(samples, store.qos().stats());
         if (store.hasCache()) {
             addCache(samples, store.cache().totals());
         }
@@ -118,6 +127,37 @@ final class StoreMetrics {
             samples.gauge("tarn_disk_size_bytes", "The size of a disk here.", disk.totalBytes(), "disk", disk.disk());
             samples.gauge("tarn_disk_free_bytes", "Free space on a disk here.", disk.freeBytes(), "disk", disk.disk());
         });
+    }
+
+    private static void addBackup(Samples samples, BackupStatus backup) {
+        if (!backup.getKnown()) {
+            return;
+        }
+        boolean exists = backup.getNewestMillis() > 0;
+        if (exists) {
+            samples.gauge("tarn_backup_age_seconds", "Of the newest backup.", secondsSince(backup.getNewestMillis()));
+        }
+        samples.gauge(
+                "tarn_backup_lag_seconds",
+                "Since a backup was last known to hold everything.",
+                exists ? secondsSince(backup.getCurrentMillis()) : Double.POSITIVE_INFINITY);
+        samples.gauge("tarn_backup_failures", "Backups that have failed in a row.", backup.getFailures());
+    }
+
+    private static double secondsSince(long epochMillis) {
+        return Math.max(0, Instant.now().toEpochMilli() - epochMillis) / 1e3;
+    }
+
+    private static void addThrottling(Samples samples, Qos.Stats qos) {
+        Map.of(
+                        "ceiling", qos.ceilingWaitNanos(),
+                        "share", qos.shareWaitNanos(),
+                        "background", qos.backgroundRestNanos())
+                .forEach((reason, nanos) -> samples.counter(
+                        "tarn_throttled_seconds_total", "Time spent waiting for a turn.", nanos / 1e9, "reason", reason));
+        Map.of("ceiling", qos.waitingAtCeilings(), "share", qos.waitingForShare())
+                .forEach((reason, count) ->
+                        samples.gauge("tarn_throttled_requests", "Requests that wait now.", count, "reason", reason));
     }
 
     private static void addCache(Samples samples, StoreCache.Totals cache) {
