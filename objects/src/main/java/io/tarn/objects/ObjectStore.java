@@ -88,9 +88,8 @@ public final class ObjectStore implements AutoCloseable {
         return new SharedSecret(namespace().documents(), keyring(), name);
     }
 
-    /** For all that moves no bytes. Fetch it for each request: that is how background work knows to yield. */
+    /** For all that moves no bytes. */
     public Namespace namespace() {
-        managers.pacer().noteClient();
         return managers.namespace();
     }
 
