@@ -114,9 +114,14 @@ final class ColdNode implements Node {
         return ask((far, target) -> far.get(target, name(shard), position, length));
     }
 
-    /** A store that refuses writes or deletions may still serve reads, so these two are not held against it. */
+    /** A store that refuses writes may still serve reads, so a failure only brings the next probe forward. */
     void put(ShardId shard, long length, Supplier<InputStream> pages) throws IOException {
-        store().put(target(), name(shard), length, pages);
+        try {
+            store().put(target(), name(shard), length, pages);
+        } catch (IOException e) {
+            askedAt.set(System.nanoTime() - PROBE_NANOS);
+            throw e;
+        }
     }
 
     void delete(ShardId shard) throws IOException {

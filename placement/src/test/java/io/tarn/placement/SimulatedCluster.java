@@ -13,6 +13,7 @@ import io.tarn.placement.stored.LayoutRecord;
 import io.tarn.placement.stored.NodeRecord;
 import io.tarn.placement.stored.NodeReport;
 import io.tarn.placement.stored.Order;
+import io.tarn.placement.stored.Tier;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.nio.file.Path;
@@ -91,11 +92,16 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
     }
 
     int addNode(String rack, long capacityBytes) {
+        return addNode(rack, capacityBytes, "capacity");
+    }
+
+    int addNode(String rack, long capacityBytes, String deviceClass) {
         Host host = new Host("host" + (hosts.size() + 1) + ":7000", rack, capacityBytes);
         hosts.add(host);
         return manager.register(NodeRecord.newBuilder()
                         .setAddress(host.address)
                         .setRack(rack)
+                        .setDeviceClass(deviceClass)
                         .setPath("/data")
                         .build())
                 .getNumber();
@@ -148,7 +154,8 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
             Scheme scheme = topology.defaultScheme();
             List<Command.Builder> commands = new ArrayList<>();
             for (int i = 0; i < Math.min(left, CONTAINERS_A_COMMAND); i++) {
-                List<Integer> nodes = new Placer(topology, scheme, random).fill(_ -> true);
+                Placer.Choice fast = topology.classes().choose(scheme, Tier.FAST, _ -> true);
+                List<Integer> nodes = fast != null ? fast.nodes() : new Placer(topology, scheme, random).fill(_ -> true);
                 Layout layout = new Layout(
                         ++containers,
                         0,
@@ -156,7 +163,9 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
                         Layout.CELL_PAGES,
                         nodes);
                 commands.add(ContainerManager.about(containers)
-                        .setPlace(ContainerRecord.newBuilder().setLayout(ContainerState.record(layout))));
+                        .setPlace(ContainerRecord.newBuilder()
+                                .setLayout(ContainerState.record(layout))
+                                .setTier(fast != null ? Tier.FAST : Tier.CAPACITY)));
                 commands.add(ContainerManager.about(containers).setSealAtLength(CONTAINER_BYTES));
             }
             manager.submit(commands);

@@ -202,7 +202,11 @@ public final class Tiers implements AutoCloseable {
 
     /** A new one each time: it remembers how far it has got. */
     public LifecyclePass transitions(InstantSource clock) {
-        return LifecyclePass.ofTransitions(managers.namespace(), clock, new Transitions(managers, this::leads));
+        return LifecyclePass.ofTransitions(managers.namespace(), clock, mover());
+    }
+
+    LifecyclePass.Mover mover() {
+        return new Transitions(managers, this::leads);
     }
 
     /** Does the background work that is due before it returns. */
