@@ -23,6 +23,7 @@ import java.time.InstantSource;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
@@ -51,7 +52,7 @@ public final class Tiers implements AutoCloseable {
         admin.connect(() -> new S3ColdStore(remotes));
         LifecyclePass transitions = transitions(InstantSource.system());
         jobs = List.of(
-                Job.draining("transitions", TICK, () -> leads() && transitions.step()),
+                Job.draining("transitions", TICK, () -> leads() && pacedStep(transitions)),
                 Job.repeating("cold-tier", TICK, this::releaseRemote));
     }
 
@@ -198,6 +199,12 @@ public final class Tiers implements AutoCloseable {
 
     private boolean leads() {
         return open && managers.namespace().leads();
+    }
+
+    private boolean pacedStep(LifecyclePass pass) {
+        AtomicBoolean worked = new AtomicBoolean();
+        managers.pacer().run(() -> worked.set(pass.step()));
+        return worked.get();
     }
 
     /** A new one each time: it remembers how far it has got. */
