@@ -66,6 +66,12 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>org.mvnpm</groupId>
+      <artifactId>htm</artifactId>
+      <version>3.1.1</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.webjars.npm</groupId>
       <artifactId>js-sha256</artifactId>
       <version>0.11.0</version>

@@ -18,7 +18,10 @@ import java.util.regex.Pattern;
 /** The console's files, which anyone may have. The page signs its own calls to the S3, IAM and admin APIs. */
 public final class ConsoleFiles {
     private static final String ROOT = "/_tarn/console";
-    private static final Pattern FILE = Pattern.compile("(?:pages/|webjars/[\\w-]+/\\d[\\d.]*/(?:\\w+/)*)?\\w[\\w.-]*\\.(js|css|svg)");
+    /** Where WebJars and mvnpm's jars keep a library: under its name and version. */
+    private static final String LIBRARY = "(?:webjars|_static)/[\\w-]+/\\d[\\d.]*/(?:\\w+/)*";
+
+    private static final Pattern FILE = Pattern.compile("(?:pages/|(" + LIBRARY + "))?\\w[\\w.-]*\\.(js|css|svg)");
     private static final Map<String, String> TYPES =
             Map.of("js", "text/javascript; charset=utf-8", "css", "text/css; charset=utf-8", "svg", "image/svg+xml");
 
@@ -75,20 +78,19 @@ public final class ConsoleFiles {
         if (name.length() > 100 || !file.matches()) {
             throw S3Error.NoSuchKey.because("The console has no such file.");
         }
-        byte[] content = read(name);
+        boolean library = file.group(1) != null;
+        byte[] content = read(library ? "/META-INF/resources/" + name : name);
         String etag = '"' + Digests.sha256Hex(content) + '"';
         exchange.header("ETag", etag);
-        // A library's path has its version.
-        exchange.header("Cache-Control", name.startsWith("webjars/") ? "max-age=31536000, immutable" : "no-cache");
+        exchange.header("Cache-Control", library ? "max-age=31536000, immutable" : "no-cache");
         if (etag.equals(request.header("if-none-match"))) {
             exchange.reply(304);
         } else {
-            exchange.reply(200, TYPES.getOrDefault(file.group(1), ""), ByteBuffer.wrap(content));
+            exchange.reply(200, TYPES.getOrDefault(file.group(2), ""), ByteBuffer.wrap(content));
         }
     }
 
-    private static byte[] read(String name) {
-        String path = name.startsWith("webjars/") ? "/META-INF/resources/" + name : name;
+    private static byte[] read(String path) {
         try (InputStream in = ConsoleFiles.class.getResourceAsStream(path)) {
             if (in == null) {
                 throw S3Error.NoSuchKey.because("The console has no such file.");
