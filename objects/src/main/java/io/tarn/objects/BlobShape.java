@@ -2,34 +2,51 @@ package io.tarn.objects;
 
 import io.tarn.cache.BlobRef;
 import io.tarn.metadata.Located.Piece;
+import io.tarn.metadata.proto.Compressed;
+import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.crypto.Frames;
+import org.jspecify.annotations.Nullable;
 
-/** Turns places in an object into places in its blobs, which are longer if it is encrypted. Needs no key. */
-enum BlobShape {
-    PLAIN,
-    FRAMED;
-
+/**
+ * How an object's blobs differ from its bytes, which are first compressed and then encrypted, or either, or neither.
+ * Between those two steps they are <em>packed</em>. Needs no key.
+ */
+record BlobShape(StoredObject object) {
     static BlobShape of(StoredObject object) {
-        return object.getEncryption().isEmpty() ? PLAIN : FRAMED;
+        return new BlobShape(object);
     }
 
+    @Nullable
+    Compressed compressed(Piece piece) {
+        Part part = piece.part();
+        if (part == null) {
+            return object.hasCompressed() ? object.getCompressed() : null;
+        }
+        return part.hasCompressed() ? part.getCompressed() : null;
+    }
+
+    long packedBytes(Piece piece) {
+        Compressed compressed = compressed(piece);
+        return piece.size() - (compressed == null ? 0 : compressed.getSavedBytes());
+    }
+
+    /** The only blob of an object that has no parts. */
     BlobRef blob(long id, long size) {
-        return new BlobRef(id, this == PLAIN ? size : Frames.storedBytes(size));
+        return blob(new Piece(id, 0, size, null));
     }
 
     BlobRef blob(Piece piece) {
-        return blob(piece.blob(), piece.size());
+        long packed = packedBytes(piece);
+        return new BlobRef(piece.blob(), object.getEncryption().isEmpty() ? packed : Frames.storedBytes(packed));
     }
 
-    /** What must be read of a piece's blob for the bytes between two positions in the object. */
-    ByteRange span(Piece piece, long from, long to) {
-        long start = Math.max(from, piece.start()) - piece.start();
-        long end = Math.min(to, piece.end()) - piece.start();
-        if (this == FRAMED) {
-            start = Frames.storedStart(start);
-            end = Frames.storedEnd(piece.size(), end);
+    /** What must be read of a piece's blob for a range of its packed bytes. */
+    ByteRange span(Piece piece, ByteRange packed) {
+        if (object.getEncryption().isEmpty()) {
+            return packed;
         }
-        return new ByteRange(start, end - start);
+        long start = Frames.storedStart(packed.offset());
+        return new ByteRange(start, Frames.storedEnd(packedBytes(piece), packed.end()) - start);
     }
 }

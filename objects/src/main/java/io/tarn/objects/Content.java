@@ -5,8 +5,10 @@ import io.tarn.cache.CacheGroup.Source;
 import io.tarn.cache.Origin;
 import io.tarn.metadata.Located;
 import io.tarn.metadata.Located.Piece;
+import io.tarn.metadata.proto.Compressed;
 import io.tarn.metadata.proto.Extent;
 import io.tarn.objects.crypto.DataKey;
+import io.tarn.objects.zstd.Decompressor;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
@@ -26,6 +28,7 @@ final class Content {
     private final ByteRange range;
     private final List<Piece> pieces;
     private final Origin[] origins;
+    private final @Nullable Decompressor[] decompressors;
     private final @Nullable DataKey key;
     private final BlobShape shape;
     private final @Nullable CacheGroup cache;
@@ -47,29 +50,67 @@ final class Content {
         this.range = range;
         this.pieces = found.pieces(range.offset(), range.length());
         this.origins = new Origin[pieces.size()];
+        this.decompressors = new Decompressor[pieces.size()];
         this.cache = cache;
-        this.source = cache == null ? Source.MISS : sourceIn(cache);
+        this.source = cache == null ? Source.MISS : Source.HIT;
         for (int i = 0; i < origins.length; i++) {
-            if (source == Source.HIT && range.length() <= CHUNK_BYTES) {
-                origins[i] = backEnd.whereverIs(pieces.get(i).blob());
-            } else {
-                List<Extent> extents = found.extents(pieces.get(i));
-                extents.forEach(extent -> containers.add(extent.getContainer()));
-                origins[i] = backEnd.at(extents);
+            Piece piece = pieces.get(i);
+            Compressed compressed = shape.compressed(piece);
+            int index = i;
+            origins[i] = backEnd.whereverIs(piece.blob());
+            if (compressed != null) {
+                decompressors[i] = new Decompressor(
+                        compressed, piece.size(), range.end() - piece.start(), (at, into) -> readPacked(index, at, into));
             }
+            if (cache != null && source != Source.MISS) {
+                source = sourceIn(cache, i).and(source);
+            }
+        }
+        for (int i = 0; i < origins.length && (source != Source.HIT || range.length() > CHUNK_BYTES); i++) {
+            List<Extent> extents = found.extents(pieces.get(i));
+            extents.forEach(extent -> containers.add(extent.getContainer()));
+            origins[i] = backEnd.at(extents);
         }
     }
 
-    private Source sourceIn(CacheGroup group) {
-        Source farthest = Source.HIT;
-        for (Piece piece : pieces) {
-            ByteRange span = shape.span(piece, range.offset(), range.end());
-            farthest = farthest.and(group.sourceOf(shape.blob(piece), span.offset(), span.length()));
-            if (farthest == Source.MISS) {
-                break;
+    /** Where compressed bytes are may be known only to their table, which is read now if it is at hand. */
+    private Source sourceIn(CacheGroup group, int index) {
+        Piece piece = pieces.get(index);
+        Decompressor decompressor = decompressors[index];
+        ByteRange wanted = within(piece, range.offset(), range.end());
+        ByteRange table = decompressor == null ? null : decompressor.tableOf(wanted);
+        if (table != null && table.length() > 0) {
+            Source ofTable = sourceIn(group, piece, shape.span(piece, table));
+            if (ofTable != Source.HIT) {
+                return ofTable;
             }
         }
-        return farthest;
+        return sourceIn(group, piece, span(index, piece, range.offset(), range.end()));
+    }
+
+    private Source sourceIn(CacheGroup group, Piece piece, ByteRange span) {
+        return group.sourceOf(shape.blob(piece), span.offset(), span.length());
+    }
+
+    /**
+     * What must be read of a piece's blob for the bytes between two positions in the object.
+     *
+     * @param index counted from the range's first piece. Of a compressed one past its last, the answer is generous
+     */
+    ByteRange span(int index, Piece piece, long from, long to) {
+        ByteRange packed = within(piece, from, to);
+        Decompressor decompressor = index < decompressors.length ? decompressors[index] : null;
+        if (decompressor != null) {
+            packed = decompressor.framesOf(packed);
+        } else if (shape.compressed(piece) != null) {
+            packed = new ByteRange(0, Math.min(packed.end(), shape.packedBytes(piece)));
+        }
+        return shape.span(piece, packed);
+    }
+
+    private static ByteRange within(Piece piece, long from, long to) {
+        long start = Math.max(from, piece.start());
+        return new ByteRange(start - piece.start(), Math.min(to, piece.end()) - start);
     }
 
     ByteRange range() {
@@ -94,10 +135,11 @@ final class Content {
                 Piece piece = pieces.get(i);
                 int count = (int) (Math.min(end, piece.end()) - position);
                 into.limit(into.position() + count);
-                if (key == null) {
-                    readBlob(i, position - piece.start(), into);
+                Decompressor decompressor = decompressors[i];
+                if (decompressor == null) {
+                    readPacked(i, position - piece.start(), into);
                 } else {
-                    decrypt(key, i, position - piece.start(), into);
+                    decompressor.read(position - piece.start(), into);
                 }
                 position += count;
             }
@@ -106,9 +148,14 @@ final class Content {
         }
     }
 
-    private void decrypt(DataKey dataKey, int index, long offset, ByteBuffer into) {
-        Piece piece = pieces.get(index);
-        dataKey.framesOf(piece.part()).read((at, frames) -> readBlob(index, at, frames), piece.size(), offset, into);
+    private void readPacked(int index, long offset, ByteBuffer into) {
+        if (key == null) {
+            readBlob(index, offset, into);
+        } else {
+            Piece piece = pieces.get(index);
+            key.framesOf(piece.part())
+                    .read((at, frames) -> readBlob(index, at, frames), shape.packedBytes(piece), offset, into);
+        }
     }
 
     private void readBlob(int index, long offset, ByteBuffer into) {

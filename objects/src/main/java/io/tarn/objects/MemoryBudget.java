@@ -18,6 +18,9 @@ final class MemoryBudget {
     private static final int SMALLEST_SHIFT = 12;
     private static final int LARGEST_SHIFT = 20;
 
+    // Each has a container to itself, and so a file on k+m nodes.
+    private static final int MOST_LONG_UPLOADS = 1024;
+
     // Counted in sixteenths of what uploads leave. Chunks halve with each one in use from here on.
     private static final int SHRINK_FROM = 4;
     private static final int NO_SPARE_FROM = 8;
@@ -27,6 +30,7 @@ final class MemoryBudget {
     private final Semaphore pages;
     // Uploads get only a part, so that a crowd of slow ones can't stop reads.
     private final Semaphore uploadPages;
+    private final Semaphore longUploads = new Semaphore(MOST_LONG_UPLOADS, true);
     private final AtomicLong roomForIdleBytes;
     // Stacks, one for each power of two: the buffer last returned is the likeliest to be in the CPU's cache.
     private final List<Deque<ByteBuffer>> idle = Stream.<Deque<ByteBuffer>>generate(ConcurrentLinkedDeque::new)
@@ -44,7 +48,7 @@ final class MemoryBudget {
     /** A buffer whose limit is {@code bytes}, at most 1 MiB. */
     Chunk forRead(int bytes) {
         int shift = shiftFor(bytes);
-        acquire(pages, shift);
+        acquire(pages, pagesIn(shift));
         return lend(bytes, shift);
     }
 
@@ -79,24 +83,81 @@ final class MemoryBudget {
         return new Chunk(buffer.clear().limit(bytes), () -> giveBack(buffer, shift));
     }
 
-    Chunk forUpload(int bytes) {
-        int shift = shiftFor(bytes);
-        acquire(uploadPages, shift);
+    /** A long upload is one that will fill its buffer more than once. */
+    Turns forUpload(int bytes, boolean isLong) {
+        if (isLong) {
+            acquire(longUploads, 1);
+        }
+        Turns turns = new Turns(shiftFor(bytes), isLong);
         try {
-            Chunk chunk = forRead(bytes);
-            return new Chunk(chunk.bytes(), () -> {
-                chunk.close();
-                uploadPages.release(pagesIn(shift));
-            });
+            turns.begin();
+            return turns;
         } catch (RuntimeException e) {
-            uploadPages.release(pagesIn(shift));
+            turns.close();
             throw e;
         }
     }
 
-    private void acquire(Semaphore semaphore, int shift) {
+    /**
+     * One upload's buffer. While others wait, it is passed on each time that it has been emptied. So a burst larger than
+     * the budget moves as a whole, and nobody waits for another's end. An upload that has begun is never refused.
+     */
+    final class Turns implements AutoCloseable {
+        private final int shift;
+        private final boolean isLong;
+        private boolean hasShare;
+        private boolean used;
+        private @Nullable ByteBuffer buffer;
+
+        private Turns(int shift, boolean isLong) {
+            this.shift = shift;
+            this.isLong = isLong;
+        }
+
+        private void begin() {
+            acquire(uploadPages, pagesIn(shift));
+            hasShare = true;
+            acquire(pages, pagesIn(shift));
+            buffer = take(shift);
+        }
+
+        /** An empty buffer, in place of the last. */
+        ByteBuffer next() {
+            if (buffer == null || (used && (uploadPages.hasQueuedThreads() || pages.hasQueuedThreads()))) {
+                release();
+                uploadPages.acquireUninterruptibly(pagesIn(shift));
+                hasShare = true;
+                pages.acquireUninterruptibly(pagesIn(shift));
+                buffer = take(shift);
+            }
+            used = true;
+            return buffer.clear();
+        }
+
+        private void release() {
+            if (buffer != null) {
+                giveBack(buffer, shift);
+                buffer = null;
+            }
+            if (hasShare) {
+                uploadPages.release(pagesIn(shift));
+                hasShare = false;
+            }
+        }
+
+        /** Call it once. */
+        @Override
+        public void close() {
+            release();
+            if (isLong) {
+                longUploads.release();
+            }
+        }
+    }
+
+    private void acquire(Semaphore semaphore, int permits) {
         try {
-            if (semaphore.tryAcquire(pagesIn(shift), patience.toNanos(), TimeUnit.NANOSECONDS)) {
+            if (semaphore.tryAcquire(permits, patience.toNanos(), TimeUnit.NANOSECONDS)) {
                 return;
             }
         } catch (InterruptedException _) {

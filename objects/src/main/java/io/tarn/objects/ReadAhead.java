@@ -41,7 +41,7 @@ final class ReadAhead implements AutoCloseable {
             return NONE;
         }
         long limit = follows ? Math.min(size, range.end() + WINDOW_BYTES) : range.end();
-        return new Window(BlobShape.of(found.object()), found.pieces(range.offset(), limit - range.offset()), limit);
+        return new Window(content, BlobShape.of(found.object()), found.pieces(range.offset(), limit - range.offset()), limit);
     }
 
     private boolean follows(long blob, ByteRange range, long size) {
@@ -62,13 +62,15 @@ final class ReadAhead implements AutoCloseable {
     }
 
     private final class Window implements LongConsumer {
+        private final Content content;
         private final BlobShape shape;
         private final List<Piece> pieces;
         private final long limit;
         private int index;
         private long askedUpTo;
 
-        Window(BlobShape shape, List<Piece> pieces, long limit) {
+        Window(Content content, BlobShape shape, List<Piece> pieces, long limit) {
+            this.content = content;
             this.shape = shape;
             this.pieces = pieces;
             this.limit = limit;
@@ -82,7 +84,7 @@ final class ReadAhead implements AutoCloseable {
                     index++;
                 }
                 Piece piece = pieces.get(index);
-                fetch(shape.blob(piece), shape.span(piece, askedUpTo, end));
+                fetch(shape.blob(piece), content.span(index, piece, askedUpTo, end));
                 askedUpTo = Math.min(end, piece.end());
             }
         }

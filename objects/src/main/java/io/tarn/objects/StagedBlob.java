@@ -3,6 +3,7 @@ package io.tarn.objects;
 import com.google.protobuf.ByteString;
 import io.tarn.metadata.Namespace;
 import io.tarn.metadata.proto.Checksum;
+import io.tarn.metadata.proto.Compressed;
 import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.Extent;
 import io.tarn.metadata.proto.Part;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Synced bytes with no name yet. Publish it at most once; unpublished, it is dead space that compaction takes. */
 public final class StagedBlob implements AutoCloseable {
-    record Plaintext(long size, ByteString md5) {}
+    record Plaintext(long size, ByteString md5, @Nullable Compressed compressed) {}
 
     private final Namespace namespace;
     private final @Nullable DataKey dataKey;
@@ -54,9 +55,12 @@ public final class StagedBlob implements AutoCloseable {
         return dataKey == null ? md5() : dataKey.etag(md5());
     }
 
-    /** Fills in the draft's size, ETag and encryption, and returns the object as it is stored. */
+    /** Fills in the draft's size, ETag, compression and encryption, and returns the object as it is stored. */
     public StoredObject publishObject(String bucket, String key, StoredObject draft, Condition condition) {
-        StoredObject.Builder object = draft.toBuilder().setSize(size()).setMd5(etag());
+        StoredObject.Builder object = draft.toBuilder().setSize(size()).setMd5(etag()).clearCompressed();
+        if (plaintext.compressed() != null) {
+            object.setCompressed(plaintext.compressed());
+        }
         if (dataKey != null && frames != null) {
             object.setEncryption(dataKey.envelope(frames)).setChecksum(dataKey.conceal(draft.getChecksum()));
         }
@@ -70,6 +74,9 @@ public final class StagedBlob implements AutoCloseable {
                 .setSize(size())
                 .setMd5(etag())
                 .setChecksum(checksum);
+        if (plaintext.compressed() != null) {
+            part.setCompressed(plaintext.compressed());
+        }
         if (dataKey != null && frames != null) {
             part.setEncryption(frames.salt()).setChecksum(dataKey.conceal(checksum));
         }

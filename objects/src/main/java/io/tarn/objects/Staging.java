@@ -11,12 +11,15 @@ import io.tarn.objects.crypto.Frames;
 import io.tarn.objects.crypto.Sealer;
 import io.tarn.objects.digest.Md5;
 import io.tarn.objects.digest.Md5Lanes;
+import io.tarn.objects.zstd.Compression;
+import io.tarn.objects.zstd.Compressor;
 import io.tarn.placement.Upload;
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Takes bytes in: hashes them, encrypts them if they have a key, and returns once every shard of them is synced. */
+/** Takes bytes in: hashes them, perhaps compresses and encrypts them, and returns once every shard is synced. */
 public final class Staging {
     /**
      * What the bytes are to become.
@@ -62,25 +65,28 @@ public final class Staging {
 
     private StagedBlob stage(Target target, ByteSource source, long leastBytes, long mostBytes) {
         Frames frames = target.key() == null ? null : target.key().newFrames(target.partNumber());
-        long mostStored = frames == null ? mostBytes : Frames.storedBytes(mostBytes);
+        boolean compressing = Compression.isOn(namespace, target.bucket());
+        long mostPacked = compressing ? Compression.mostBytes(mostBytes) : mostBytes;
+        long mostStored = frames == null ? mostPacked : Frames.storedBytes(mostPacked);
         Upload upload = uploads.apply(target);
         int unitBytes = upload.unitBytes();
-        try (Chunk chunk = memory.forUpload((int) Math.min(mostStored, unitBytes));
+        // A short upload's compressor may keep a frame on the heap, so the budget is asked for that too.
+        long bufferBytes = mostStored + (compressing && frames != null ? Math.min(mostBytes, Compression.FRAME_BYTES) : 0);
+        try (MemoryBudget.Turns turns = memory.forUpload((int) Math.min(bufferBytes, unitBytes), mostStored > unitBytes);
                 Md5 md5 = md5Lanes.open(mostBytes)) {
             Intake intake = new Intake(source, md5, leastBytes, mostBytes);
-            Sealer sealer = frames == null ? null : new Sealer(intake::take, mostBytes, frames);
-            ByteBuffer buffer = chunk.bytes();
+            Compressor compressor = compressing ? new Compressor(intake::take, mostBytes) : null;
+            Consumer<ByteBuffer> packed = compressor == null ? intake::take : compressor::fill;
+            Consumer<ByteBuffer> stored = frames == null ? packed : new Sealer(packed, mostPacked, frames)::fill;
             for (long left = mostStored; ; left -= unitBytes) {
                 pacer.noteClient();
-                buffer.clear().limit((int) Math.min(left, unitBytes));
-                if (sealer == null) {
-                    intake.take(buffer);
-                } else {
-                    sealer.fill(buffer);
-                }
+                ByteBuffer buffer = turns.next().limit((int) Math.min(left, unitBytes));
+                stored.accept(buffer);
                 if (buffer.flip().remaining() < unitBytes || left == unitBytes) {
-                    StagedBlob.Plaintext plain =
-                            new StagedBlob.Plaintext(intake.size, ByteString.copyFrom(md5.digest()));
+                    StagedBlob.Plaintext plain = new StagedBlob.Plaintext(
+                            intake.size,
+                            ByteString.copyFrom(md5.digest()),
+                            compressor == null ? null : compressor.result());
                     return new StagedBlob(namespace, target, frames, upload, Extents.of(upload.finish(buffer)), plain);
                 }
                 upload.append(buffer);

@@ -22,7 +22,7 @@ class MemoryBudgetTest {
                 .toList();
         assertThat(budget.spare(1)).isNull();
         for (int upload = 0; upload < 64; upload++) {
-            assertThat(budget.forUpload(MIB).bytes().remaining()).isEqualTo(MIB);
+            assertThat(budget.forUpload(MIB, false).next().remaining()).isEqualTo(MIB);
         }
         assertThat(budget.forStream(100).bytes().remaining()).isEqualTo(100);
 
@@ -33,15 +33,15 @@ class MemoryBudgetTest {
     @Test
     void uploadsLeaveRoomForReadsAndThenAllAreToldToSlowDown() {
         MemoryBudget budget = new MemoryBudget(4 * MIB, Duration.ZERO);
-        List<Chunk> uploads = List.of(budget.forUpload(MIB), budget.forUpload(MIB), budget.forUpload(MIB - 1));
-        refused(Reason.BUSY, () -> budget.forUpload(1));
+        List<MemoryBudget.Turns> uploads =
+                List.of(budget.forUpload(MIB, true), budget.forUpload(MIB, true), budget.forUpload(MIB - 1, false));
+        refused(Reason.BUSY, () -> budget.forUpload(1, false));
         try (Chunk read = budget.forRead(MIB / 2 + 1)) {
             assertThat(read.bytes().remaining()).isEqualTo(MIB / 2 + 1);
             refused(Reason.BUSY, () -> budget.forRead(1));
         }
         uploads.getFirst().close();
-        uploads.getFirst().close();
-        assertThat(budget.forUpload(MIB).bytes().isDirect()).isTrue();
-        refused(Reason.BUSY, () -> budget.forUpload(1));
+        assertThat(budget.forUpload(MIB, true).next().isDirect()).isTrue();
+        refused(Reason.BUSY, () -> budget.forUpload(1, false));
     }
 }

@@ -10,12 +10,15 @@ import io.tarn.ec.KernelKind;
 import io.tarn.ec.Scheme;
 import io.tarn.metadata.Listing;
 import io.tarn.metadata.Names;
+import io.tarn.metadata.Usage;
 import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.Snapshot;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.UploadName;
 import io.tarn.objects.ModelBucket.Value;
 import io.tarn.objects.ModelBucket.Version;
+import io.tarn.objects.crypto.Protection;
+import io.tarn.objects.zstd.Compression;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,7 +40,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Seeded random operations against a real store and against sorted maps. For more seeds: -Dtarn.seeds=100. */
+/**
+ * Seeded random operations against a real store and against sorted maps, with compression, encryption and moves between
+ * tiers. For more seeds: -Dtarn.seeds=100.
+ */
 class ModelTest {
     private static final List<String> PIECES = List.of("a", "b", "/", "a/", "\0", "\uE000", "\uD800\uDC00");
     private static final List<String> SCHEMES = List.of("rs-4-2", "rs-6-3", "rs-1-2");
@@ -88,7 +94,8 @@ class ModelTest {
     }
 
     private void step() {
-        int dice = random.nextInt(125);
+        tarn.protection = random.nextBoolean() ? Protection.STORE_KEY : Protection.NONE;
+        int dice = random.nextInt(131);
         List<Map.Entry<Integer, Runnable>> weights = List.of(
                 Map.entry(24, this::put),
                 Map.entry(11, this::delete),
@@ -112,6 +119,8 @@ class ModelTest {
                 Map.entry(7, () -> withVersion(ModelVersions::amend)),
                 Map.entry(2, () -> versionsOf(pick(buckets())).expire(key(0))),
                 Map.entry(4, () -> versionsOf(pick(views.keySet())).list(key(0), pick(DELIMITERS))),
+                Map.entry(2, () -> Compression.set(tarn.names(), pick(buckets()), random.nextInt(4) > 0)),
+                Map.entry(4, () -> checkUsage(pick(views.keySet()))),
                 Map.entry(4, this::readRange));
         for (var weight : weights) {
             dice -= weight.getKey();
@@ -241,6 +250,7 @@ class ModelTest {
         } else if (buckets().size() < 5) {
             String source = pick(views.keySet());
             tarn.names().clones().create(source, "clone" + ++names);
+            Compression.set(tarn.names(), "clone" + names, random.nextBoolean());
             fork(source, "clone" + names);
         }
     }
@@ -248,6 +258,7 @@ class ModelTest {
     private void createBucket() {
         String name = "bucket" + ++names;
         tarn.names().buckets().create(name);
+        Compression.set(tarn.names(), name, true);
         views.put(name, new ModelBucket(name));
         families.put(name, name);
     }
@@ -390,7 +401,23 @@ class ModelTest {
                 .isTrue();
     }
 
+    private void checkUsage(String view) {
+        Stream<ByteString> versions = views.get(view)
+                .allVersions()
+                .filter(version -> version.value() != null)
+                .map(version -> version.value().bytes());
+        Stream<ByteString> parts = uploads.entrySet().stream()
+                .filter(upload -> upload.getKey().getBucket().equals(view))
+                .flatMap(upload -> upload.getValue().values().stream());
+        Usage usage = tarn.names().quotas().usage(view);
+        assertThat(usage.objects()).as(view).isEqualTo(views.get(view).allVersions().count());
+        assertThat(usage.bytes())
+                .as(view)
+                .isEqualTo(Stream.concat(versions, parts).mapToLong(ByteString::size).sum());
+    }
+
     private void readEverything(String view) {
+        checkUsage(view);
         NavigableMap<String, Value> expected = current(view);
         assertThat(listAll(view, "", "")).as(view).containsExactlyElementsOf(expected.keySet());
         versionsOf(view).readEverything();
@@ -438,7 +465,7 @@ class ModelTest {
     private ByteString content() {
         int dice = random.nextInt(100);
         int size = dice < 4 ? 0 : random.nextInt(dice < 88 ? 9000 : dice < 98 ? 400_000 : 3_000_000);
-        return TestStore.random(random.nextLong(), size);
+        return TestStore.mixed(random.nextLong(), size);
     }
 
     private <T> T pick(Collection<T> choices) {

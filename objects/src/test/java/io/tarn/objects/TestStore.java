@@ -18,6 +18,8 @@ import io.tarn.metadata.proto.Lifecycle;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.Upload;
 import io.tarn.metadata.proto.UploadName;
+import io.tarn.objects.crypto.DataKey;
+import io.tarn.objects.crypto.Protection;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -35,6 +37,8 @@ final class TestStore implements AutoCloseable {
 
     private final StoreConfig config;
     ObjectStore store;
+    /** Of the objects and uploads that are begun from now on. */
+    Protection protection = Protection.NONE;
 
     TestStore(Path dir) {
         this(StoreConfig.in(dir));
@@ -52,6 +56,19 @@ final class TestStore implements AutoCloseable {
     static ByteString random(long seed, int size) {
         byte[] bytes = new byte[size];
         new Random(seed).nextBytes(bytes);
+        return ByteString.copyFrom(bytes);
+    }
+
+    /** Runs of noise, of zeros and of words, from a few bytes to several frames long. */
+    static ByteString mixed(long seed, int size) {
+        Random random = new Random(seed);
+        byte[] bytes = new byte[size];
+        for (int at = 0; at < size; ) {
+            int kind = random.nextInt(5);
+            for (int end = Math.min(size, at + 1 + random.nextInt(1 << random.nextInt(8, 19))); at < end; at++) {
+                bytes[at] = (byte) (kind == 0 ? random.nextInt() : kind == 1 ? 0 : 'a' + random.nextInt(8));
+            }
+        }
         return ByteString.copyFrom(bytes);
     }
 
@@ -101,17 +118,18 @@ final class TestStore implements AutoCloseable {
     }
 
     StagedBlob stage(String bucket, ByteString content) {
+        Staging.Target target = Staging.Target.object(bucket, store.keyring().newKey(protection, null));
+        return store.staging().stage(target, sourceOf(content), content.size());
+    }
+
+    static ByteSource sourceOf(ByteString content) {
         ByteBuffer rest = content.asReadOnlyByteBuffer();
-        return store.staging()
-                .stage(
-                        Staging.Target.object(bucket, null),
-                        into -> {
-                            int count = Math.min(rest.remaining(), into.remaining());
-                            into.put(rest.slice(rest.position(), count));
-                            rest.position(rest.position() + count);
-                            return count == 0 ? -1 : count;
-                        },
-                        content.size());
+        return into -> {
+            int count = Math.min(rest.remaining(), into.remaining());
+            into.put(rest.slice(rest.position(), count));
+            rest.position(rest.position() + count);
+            return count == 0 ? -1 : count;
+        };
     }
 
     void put(String bucket, String key, ByteString content) {
@@ -153,15 +171,19 @@ final class TestStore implements AutoCloseable {
     }
 
     UploadName startUpload(String bucket, String key, List<Header> headers) {
-        String id = names().uploads()
-                .start(
-                        bucket,
-                        Upload.newBuilder().setKey(key).addAllHeaders(headers).build());
+        Upload.Builder upload = Upload.newBuilder().setKey(key).addAllHeaders(headers);
+        DataKey dataKey = store.keyring().newKey(protection, null);
+        if (dataKey != null) {
+            upload.setEncryption(dataKey.envelope());
+        }
+        String id = names().uploads().start(bucket, upload.build());
         return UploadName.newBuilder().setBucket(bucket).setKey(key).setId(id).build();
     }
 
     void putPart(UploadName upload, int number, ByteString content) {
-        try (StagedBlob blob = stage(upload.getBucket(), content)) {
+        DataKey key = store.keyring().unlock(names().uploads().get(upload).getEncryption(), null);
+        Staging.Target target = new Staging.Target(upload.getBucket(), key, number);
+        try (StagedBlob blob = store.staging().stage(target, sourceOf(content), content.size())) {
             blob.publishPart(upload, number, NO_CHECKSUM);
         }
     }

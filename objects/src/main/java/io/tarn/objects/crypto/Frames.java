@@ -7,9 +7,6 @@ import io.tarn.cache.Origin;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import java.nio.ByteBuffer;
-import java.util.Deque;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.Semaphore;
 
 /**
  * The ciphertext of one blob: frames of 16 KiB, each sealed with AES-256-GCM and followed by its tag.
@@ -24,9 +21,8 @@ public final class Frames {
 
     // One read of the ciphertext covers any 256 KiB, with the empty frame after them.
     private static final int SPAN_FRAMES = 17;
-    // 34 MiB of heap if all are needed at once. A holder waits for nothing but its own read.
-    private static final Semaphore SPANS = new Semaphore(128);
-    private static final Deque<byte[]> IDLE_SPANS = new ConcurrentLinkedDeque<>();
+    // 34 MiB of heap if all are needed at once.
+    private static final Spans SPANS = new Spans(128, SPAN_FRAMES * STORED_BYTES + TAG_BYTES);
 
     private final Secret secret;
     private final ByteString salt;
@@ -71,9 +67,7 @@ public final class Frames {
      * @param size of the whole plaintext
      */
     public void read(Origin stored, long size, long offset, ByteBuffer into) {
-        SPANS.acquireUninterruptibly();
-        byte[] idle = IDLE_SPANS.pollFirst();
-        byte[] span = idle == null ? new byte[SPAN_FRAMES * STORED_BYTES + TAG_BYTES] : idle;
+        byte[] span = SPANS.take();
         try {
             for (long from = offset; into.hasRemaining(); ) {
                 long to = Math.min(from + into.remaining(), (from / PLAIN_BYTES + SPAN_FRAMES) * PLAIN_BYTES);
@@ -83,8 +77,7 @@ public final class Frames {
                 from = to;
             }
         } finally {
-            IDLE_SPANS.addFirst(span);
-            SPANS.release();
+            SPANS.give(span);
         }
     }
 
