@@ -35,6 +35,7 @@ class BurstTest {
                 4 * MIB,
                 usual.upkeep(),
                 usual.rebuildAfter(),
+                usual.backupEvery(),
                 null);
         try (TestStore tarn = new TestStore(small, StoreConfig.Upkeep.DEFAULT)) {
             tarn.names().buckets().create(BUCKET);

@@ -18,6 +18,7 @@ import picocli.CommandLine.Parameters;
 /** What the benchmarks share: their flags, and the life of their data. */
 abstract class Benchmark extends AdminCommand {
     private static final long MAX_OBJECT_BYTES = 5L << 30;
+    private static final long MIN_PART_BYTES = 5 << 20;
     private static final int MAX_CONNECTIONS = 1024;
     private static final int MAX_SECONDS = 86_400;
 
@@ -26,6 +27,9 @@ abstract class Benchmark extends AdminCommand {
 
     @Option(names = "--size", paramLabel = "SIZE", description = "Of each object. Default: 4KiB, or the model's.")
     private @Nullable String size;
+
+    @Option(names = "--part-size", paramLabel = "SIZE", description = "Write each as a multipart upload.")
+    private @Nullable String partSize;
 
     @Option(names = "--objects", paramLabel = "N", description = "How many objects to make.")
     @Nullable
@@ -74,13 +78,17 @@ abstract class Benchmark extends AdminCommand {
         checkFlags();
         long objectBytes = size == null ? defaultObjectBytes() : Units.parseBytes(size);
         requireRange("--size", objectBytes, Dataset.STAMP_BYTES, MAX_OBJECT_BYTES);
+        long partBytes = partSize == null ? 0 : Units.parseBytes(partSize);
+        if (partSize != null) {
+            requireRange("--part-size", partBytes, MIN_PART_BYTES, MAX_OBJECT_BYTES);
+        }
         String chosen = name == null ? UUID.randomUUID().toString().substring(24) : name;
         String path = "tarn-bench/" + chosen + "/";
         if (reuse) {
             measure(Folder.reuse(endpoint(), path), out);
             return;
         }
-        Folder folder = Folder.claim(endpoint(), new Dataset(path, objectBytes));
+        Folder folder = Folder.claim(endpoint(), new Dataset(path, objectBytes, partBytes));
         try (Cleanup cleanup = new Cleanup(folder)) {
             measure(folder, out);
             if (keep) {
@@ -104,6 +112,7 @@ abstract class Benchmark extends AdminCommand {
         require(region.matches("[\\w-]{1,64}"), "--region takes a name such as us-east-1");
         require(!reuse || name != null, "--reuse needs the --name of kept data");
         require(!reuse || (size == null && objects == null), "kept data has its own --size and --objects");
+        require(!reuse || partSize == null, "--part-size is for new data, not with --reuse");
     }
 
     private Endpoint endpoint() throws IOException {

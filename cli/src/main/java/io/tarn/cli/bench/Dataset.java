@@ -14,14 +14,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * Numbered objects of one size in one folder, and the requests on them. An object is random bytes, with a stamp every
  * 256 KiB: its number, then a random number. Readers check the first, and the second defeats deduplication.
+ *
+ * @param partBytes 0 to write each object in one request
  */
-record Dataset(String folder, long objectBytes) {
+record Dataset(String folder, long objectBytes, long partBytes) {
     static final int STAMP_BYTES = 2 * Long.BYTES;
     static final int KEYS_PER_DELETE = 1000;
 
     private static final int PIECE_BYTES = 256 << 10;
     private static final int TAR_BLOCK = 512;
     private static final ByteBuffer NOISE = noise();
+
+    Dataset(String folder, long objectBytes) {
+        this(folder, objectBytes, 0);
+    }
 
     private static ByteBuffer noise() {
         byte[] bytes = new byte[PIECE_BYTES];
@@ -35,8 +41,17 @@ record Dataset(String folder, long objectBytes) {
     }
 
     void put(Connection connection, int number) throws IOException {
-        Connection.Body body = (head, to) -> {
-            for (long left = objectBytes; left > 0; left -= PIECE_BYTES) {
+        if (partBytes == 0) {
+            connection.call(
+                    new Request("PUT", key(number), Map.of(), "", objectBytes, body(number, objectBytes)), Reply::text);
+        } else {
+            new Multipart(connection, key(number)).put(objectBytes, partBytes, bytes -> body(number, bytes));
+        }
+    }
+
+    private static Connection.Body body(int number, long bytes) {
+        return (head, to) -> {
+            for (long left = bytes; left > 0; left -= PIECE_BYTES) {
                 int length = (int) Math.min(left, PIECE_BYTES);
                 ByteBuffer stamp = ByteBuffer.allocate(STAMP_BYTES)
                         .putLong(0, number)
@@ -45,7 +60,6 @@ record Dataset(String folder, long objectBytes) {
                 to.write(head, stamp, NOISE.slice(0, length - stamp.limit()));
             }
         };
-        connection.call(new Request("PUT", key(number), Map.of(), "", objectBytes, body), Reply::text);
     }
 
     /** Returns what the cache endpoint said of the read, or null from any other. */

@@ -30,6 +30,7 @@ final class Reply {
 
     private int status;
     private @Nullable String cacheResult;
+    private String etag = "";
     private boolean last;
     private boolean moreChunks;
     private boolean inChunk;
@@ -50,6 +51,7 @@ final class Reply {
         }
         status = (int) number(first.substring(9, 12), 10);
         cacheResult = null;
+        etag = "";
         last = moreChunks = inChunk = false;
         bytesLeft = status == 204 ? 0 : -1;
         readHeaders();
@@ -73,6 +75,8 @@ final class Reply {
                 last = valueOf(header).equalsIgnoreCase("close");
             } else if (isNamed(header, "x-tarn-cache:")) {
                 cacheResult = valueOf(header);
+            } else if (isNamed(header, "etag:")) {
+                etag = valueOf(header);
             }
         }
         throw new IOException("the reply has more than " + MAX_HEADERS + " headers");
@@ -86,6 +90,10 @@ final class Reply {
     @Nullable
     String cacheResult() {
         return cacheResult;
+    }
+
+    String etag() {
+        return etag;
     }
 
     /** Whether the server closes the connection after this reply. */
