@@ -28,27 +28,37 @@
   <build>
     <plugins>
       <plugin>
-        <artifactId>maven-assembly-plugin</artifactId>
-        <version>3.8.0</version>
-        <configuration>
-          <appendAssemblyId>false</appendAssemblyId>
-          <attach>false</attach>
-          <tarLongFileMode>posix</tarLongFileMode>
-        </configuration>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.2.0</version>
         <executions>
           <execution>
-            <id>rocksdb-classes</id>
+            <!-- These jars carry native libraries for a dozen platforms. The assembly unpacks the few that are used. -->
+            <id>strip-native-libraries</id>
             <phase>prepare-package</phase>
             <goals>
-              <goal>single</goal>
+              <goal>run</goal>
             </goals>
             <configuration>
-              <finalName>rocksdbjni-classes</finalName>
-              <descriptors>
-                <descriptor>src/main/assembly/rocksdb-classes.xml</descriptor>
-              </descriptors>
+              <target>
+                <delete dir="${project.build.directory}/stripped" />
+                <zip destfile="${project.build.directory}/stripped/org.rocksdb.rocksdbjni.jar">
+                  <zipfileset src="${org.rocksdb:rocksdbjni:jar}" excludes="librocksdbjni*" />
+                </zip>
+                <zip destfile="${project.build.directory}/stripped/com.github.luben.zstd-jni.jar">
+                  <zipfileset src="${com.github.luben:zstd-jni:jar}" includes="META-INF/**,com/**" />
+                </zip>
+                <zip destfile="${project.build.directory}/stripped/org.apache.ratis.ratis-thirdparty-misc.jar">
+                  <zipfileset src="${org.apache.ratis:ratis-thirdparty-misc:jar}" excludes="META-INF/native/**" />
+                </zip>
+              </target>
             </configuration>
           </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.8.0</version>
+        <executions>
           <execution>
             <id>release</id>
             <phase>package</phase>
@@ -57,6 +67,13 @@
             </goals>
             <configuration>
               <finalName>tarn-${project.version}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+              <tarLongFileMode>posix</tarLongFileMode>
+              <overrideUid>0</overrideUid>
+              <overrideGid>0</overrideGid>
+              <overrideUserName>root</overrideUserName>
+              <overrideGroupName>root</overrideGroupName>
               <descriptors>
                 <descriptor>src/main/assembly/release.xml</descriptor>
               </descriptors>

@@ -4,21 +4,48 @@
   <formats>
     <format>tar.gz</format>
   </formats>
-  <files>
-    <file>
-      <source>target/rocksdbjni-classes.jar</source>
-      <outputDirectory>lib</outputDirectory>
-    </file>
-  </files>
+  <!-- Every mode is given, so that the builder's umask does not matter. -->
   <fileSets>
     <fileSet>
       <directory>src/main/bin</directory>
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
+      <directoryMode>0755</directoryMode>
     </fileSet>
     <fileSet>
       <directory>src/main/lib</directory>
       <outputDirectory>lib</outputDirectory>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
+    </fileSet>
+    <fileSet>
+      <directory>target/stripped</directory>
+      <outputDirectory>lib</outputDirectory>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
+    </fileSet>
+    <fileSet>
+      <directory>slurm</directory>
+      <outputDirectory>deploy/slurm</outputDirectory>
+      <fileMode>0755</fileMode>
+      <directoryMode>0755</directoryMode>
+    </fileSet>
+    <fileSet>
+      <directory>${project.basedir}/..</directory>
+      <outputDirectory />
+      <includes>
+        <include>*.md</include>
+        <include>docs/**</include>
+        <include>examples/**</include>
+        <include>deploy/Dockerfile</include>
+        <include>deploy/compose.yaml</include>
+        <include>deploy/helm/**</include>
+        <include>deploy/kubernetes/**</include>
+        <include>deploy/monitoring/**</include>
+        <include>deploy/systemd/**</include>
+      </includes>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
     </fileSet>
   </fileSets>
   <dependencySets>
@@ -26,18 +53,27 @@
       <useProjectArtifact>false</useProjectArtifact>
       <outputDirectory>lib</outputDirectory>
       <outputFileNameMapping>${artifact.groupId}.${artifact.artifactId}-${artifact.version}${dashClassifier?}.jar</outputFileNameMapping>
+      <fileMode>0644</fileMode>
       <excludes>
         <exclude>org.rocksdb:rocksdbjni</exclude>
+        <exclude>com.github.luben:zstd-jni</exclude>
+        <exclude>org.apache.ratis:ratis-thirdparty-misc</exclude>
         <exclude>io.netty:netty-transport-native-epoll</exclude>
         <exclude>io.netty:netty-tcnative-boringssl-static</exclude>
+        <!-- Only compilers read these. -->
+        <exclude>software.amazon.awssdk:annotations</exclude>
+        <exclude>com.google.errorprone:error_prone_annotations</exclude>
       </excludes>
     </dependencySet>
     <!-- Unpacked, or each start would copy them to the temporary folder, and each crash leave them there. -->
     <dependencySet>
       <useProjectArtifact>false</useProjectArtifact>
       <outputDirectory>lib/native</outputDirectory>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
       <includes>
         <include>org.rocksdb:rocksdbjni</include>
+        <include>com.github.luben:zstd-jni</include>
         <include>io.netty:netty-transport-native-epoll</include>
         <include>io.netty:netty-tcnative-boringssl-static</include>
       </includes>
@@ -46,6 +82,8 @@
         <includes>
           <include>librocksdbjni-linux64.so</include>
           <include>librocksdbjni-linux-aarch64.so</include>
+          <include>linux/amd64/*.so</include>
+          <include>linux/aarch64/*.so</include>
           <include>META-INF/native/*.so</include>
         </includes>
       </unpackOptions>
