@@ -1,9 +1,12 @@
 package io.tarn.cli;
 
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.IHelpSectionRenderer;
 import picocli.CommandLine.MissingParameterException;
@@ -20,12 +23,19 @@ final class Help {
             Buckets and objects are for any S3 client, such as 'aws s3'. The commands here do the rest.
             """;
 
+    private static final int MOST_FLAGS_IN_SYNOPSIS = 10;
+
     private Help() {}
 
     /** Call it once the subcommands are added. */
     static void install(CommandLine program) {
         Map<String, IHelpSectionRenderer> sections = new HashMap<>(program.getHelpSectionMap());
         sections.put(UsageMessageSpec.SECTION_KEY_FOOTER, help -> footer(help.commandSpec()));
+        sections.put(
+                UsageMessageSpec.SECTION_KEY_SYNOPSIS,
+                help -> help.commandSpec().options().size() > MOST_FLAGS_IN_SYNOPSIS
+                        ? help.abbreviatedSynopsis()
+                        : help.synopsis(help.synopsisHeadingLength()));
         program.setHelpSectionMap(sections);
     }
 
@@ -69,8 +79,14 @@ final class Help {
         CommandSpec command = mistake.getCommandLine().getCommandSpec();
         String name = command.qualifiedName();
         String more = "see '" + name + " --help'";
-        if (mistake instanceof UnmatchedArgumentException unknown && !unknown.getSuggestions().isEmpty()) {
-            return "did you mean '" + unknown.getSuggestions().getFirst() + "'? Or " + more;
+        if (mistake instanceof UnmatchedArgumentException unknown) {
+            String typed = unknown.getUnmatched().getFirst().split("=", 2)[0];
+            // Picocli's own suggestion for "craete" is "delete".
+            return Stream.concat(command.subcommands().keySet().stream(), command.optionsMap().keySet().stream())
+                    .filter(word -> edits(typed, word) <= Math.min(2, typed.length() / 2))
+                    .min(Comparator.comparingInt(word -> edits(typed, word)))
+                    .map(word -> "did you mean '" + word + "'? Or " + more)
+                    .orElse(more);
         }
         if (mistake instanceof MissingParameterException) {
             return examples(command).stream()
@@ -80,5 +96,19 @@ final class Help {
                     .orElse(more);
         }
         return more;
+    }
+
+    /** How many characters must be added, dropped or replaced to turn one word into the other. */
+    private static int edits(String from, String to) {
+        int[] row = IntStream.rangeClosed(0, to.length()).toArray();
+        for (int i = 0; i < from.length(); i++) {
+            int[] above = row.clone();
+            row[0] = i + 1;
+            for (int j = 0; j < to.length(); j++) {
+                int replacing = above[j] + (from.charAt(i) == to.charAt(j) ? 0 : 1);
+                row[j + 1] = Math.min(replacing, 1 + Math.min(row[j], above[j + 1]));
+            }
+        }
+        return row[to.length()];
     }
 }
