@@ -139,6 +139,19 @@ class QosTest {
         }
     }
 
+    @Test
+    void backgroundWorkRestsForClientsButNotForThoseWhoWatch() {
+        tarn.store().settle();
+        long rested = stats().backgroundRestNanos();
+        admin("status", "");
+        admin("list-qos", "");
+        tarn.store().settle();
+        assertThat(stats().backgroundRestNanos()).isEqualTo(rested);
+        tarn.request("HEAD", "").send().expect(200);
+        tarn.store().settle();
+        await(() -> stats().backgroundRestNanos() > rested);
+    }
+
     private void spendAllowance() {
         tarn.request("GET", "/large").header("Range", "bytes=0-99999").send().expect(206);
     }

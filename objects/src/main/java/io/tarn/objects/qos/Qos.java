@@ -64,6 +64,7 @@ public final class Qos implements AutoCloseable {
      * @param checkClient is called while it waits, and throws if the client is gone
      */
     public Ticket ticket(String bucket, String identity, long arrivedNanos, Runnable checkClient) {
+        pacer.noteClient();
         return new Ticket(scheduler, waits, new Tenant(Names.bucketOf(bucket), identity), arrivedNanos, checkClient);
     }
 

@@ -24,7 +24,8 @@ final class Squeeze {
     /** A claimant that has more of its due than this is only making up for a shortfall. */
     private static final double FAR_SHORT = 0.75;
 
-    private static final double SMOOTHING = 0.2;
+    /** A latency that is bettered by so much was noted while the whole store stalled. */
+    private static final double OUTDATED = 1.5;
 
     private final Map<Object, Calm> calms = new HashMap<>();
     private double window = Lane.OPEN;
@@ -55,9 +56,9 @@ final class Squeeze {
             // A claimant with few requests under way gains little from what costs the neighbours much.
             double tolerance = 1.15 + 1 / Math.max(1, load.present());
             factor = Math.max(met, tolerance * calm.latency() / load.latency());
-            // It may have been noted while the whole machine stalled.
-            double fall = SMOOTHING * Math.max(0, calm.latency() - load.latency());
-            calms.put(claimant, new Calm(calm.latency() - fall, calm.untilNanos()));
+            if (calm.latency() > OUTDATED * load.latency()) {
+                calms.remove(claimant);
+            }
         }
         factor = Math.clamp(factor, FASTEST_NARROWING, FASTEST_WIDENING);
         window = Math.clamp((factor < 1 ? Math.min(window, inUse) : window) * factor, narrowest, Lane.OPEN);
