@@ -135,7 +135,7 @@ final class Citations {
             Snapshot keeper = Snapshots.find(
                     view,
                     Branches.hold(view, Branches.point(branch.getId(), epoch)).getSnapshot());
-            if (keeper != null) {
+            if (keeper != null && !Snapshots.isPrivate(keeper.getName())) {
                 return List.of(keeper.getName());
             }
             inherited = true;

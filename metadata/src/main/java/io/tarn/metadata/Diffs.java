@@ -2,9 +2,12 @@ package io.tarn.metadata;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tarn.cluster.Key;
 import io.tarn.cluster.View;
 import io.tarn.metadata.proto.Point;
 import io.tarn.metadata.proto.StoredObject;
+import io.tarn.metadata.proto.Tag;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -21,7 +24,11 @@ public final class Diffs {
     public record Change(
             String key,
             @Nullable StoredObject before,
-            @Nullable StoredObject after) {}
+            @Nullable StoredObject after) {
+        public boolean isOfTagsOnly() {
+            return same(before, after);
+        }
+    }
 
     private final Log log;
 
@@ -51,24 +58,51 @@ public final class Diffs {
         });
     }
 
-    static void rows(View view, Point from, Point to, byte[] prefix, RowChanges changes) {
-        byte[] start = prefix;
-        byte[] end = Layers.endOf(prefix);
-        while (Arrays.compareUnsigned(start, end) < 0) {
-            Layers a = Layers.of(view, from, start);
-            Layers b = Layers.of(view, to, start);
-            KeyPage suspects = new KeyPage(view, start, Layers.min(end, Layers.min(a.until(), b.until())));
-            addSuspects(suspects, a.points(), b.points());
-            addSuspects(suspects, b.points(), a.points());
-            for (byte[] key : suspects.keys()) {
-                StoredObject before = Rows.findIn(view, a.points(), key);
-                StoredObject after = Rows.findIn(view, b.points(), key);
-                if (!Objects.equals(before, after)) {
-                    changes.accept(key, before, after);
-                }
+    /** The next changes after a key, in key order, and none at the end. Unlike {@link #between}, it counts tags. */
+    public List<Change> page(String from, String to, String afterKey) {
+        return log.read(view -> {
+            Point older = Buckets.pointOf(view, from);
+            Point newer = Buckets.pointOf(view, to);
+            List<Change> page = new ArrayList<>();
+            byte[] start = Key.after(afterKey.getBytes(UTF_8));
+            byte[] end = Layers.endOf(new byte[0]);
+            while (page.isEmpty() && Arrays.compareUnsigned(start, end) < 0) {
+                start = someRows(view, older, newer, start, end, (key, before, after) -> {
+                    if (!same(before, after) || !tagsOf(before).equals(tagsOf(after))) {
+                        page.add(new Change(new String(key, UTF_8), before, after));
+                    }
+                });
             }
-            start = suspects.end();
+            return page;
+        });
+    }
+
+    static void rows(View view, Point from, Point to, byte[] prefix, RowChanges changes) {
+        byte[] end = Layers.endOf(prefix);
+        for (byte[] start = prefix; Arrays.compareUnsigned(start, end) < 0; ) {
+            start = someRows(view, from, to, start, end, changes);
         }
+    }
+
+    /** Looks at a bounded number of keys, and returns where it stopped. */
+    private static byte[] someRows(View view, Point from, Point to, byte[] start, byte[] end, RowChanges changes) {
+        Layers a = Layers.of(view, from, start);
+        Layers b = Layers.of(view, to, start);
+        KeyPage suspects = new KeyPage(view, start, Layers.min(end, Layers.min(a.until(), b.until())));
+        addSuspects(suspects, a.points(), b.points());
+        addSuspects(suspects, b.points(), a.points());
+        for (byte[] key : suspects.keys()) {
+            StoredObject before = Rows.findIn(view, a.points(), key);
+            StoredObject after = Rows.findIn(view, b.points(), key);
+            if (!Objects.equals(before, after)) {
+                changes.accept(key, before, after);
+            }
+        }
+        return suspects.end();
+    }
+
+    private static List<Tag> tagsOf(@Nullable StoredObject object) {
+        return object == null ? List.of() : object.getTagsList();
     }
 
     /** Adds the keys that were written in {@code mine} and that {@code theirs} may not have seen. */

@@ -4,9 +4,7 @@ import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.Transaction;
 import io.tarn.cluster.View;
-import io.tarn.metadata.proto.Branch;
 import io.tarn.metadata.proto.Command;
-import io.tarn.metadata.proto.Point;
 import io.tarn.metadata.proto.Schedule;
 import io.tarn.metadata.proto.Snapshot;
 import java.time.Duration;
@@ -110,7 +108,7 @@ public final class Schedules {
                         .setDueMillis(tx.timeMillis() + schedule.getIntervalMillis())
                         .build());
         Snapshot newest = Snapshots.find(tx, run.getNewest());
-        if (newest == null || changedSince(tx, bucket, newest.getPoint())) {
+        if (newest == null || Snapshots.isOutdated(tx, newest)) {
             Snapshots.create(
                     tx,
                     Snapshot.newBuilder()
@@ -125,10 +123,5 @@ public final class Schedules {
     private static boolean isDue(Schedule schedule, long nowMillis) {
         long wait = schedule.getDueMillis() - nowMillis;
         return wait <= 0 || wait > schedule.getIntervalMillis();
-    }
-
-    private static boolean changedSince(View view, String bucket, Point point) {
-        Branch branch = Branches.get(view, Buckets.require(view, bucket).getBranch());
-        return branch.getId() != point.getBranch() || branch.getWrittenEpoch() > point.getEpoch();
     }
 }

@@ -1,6 +1,9 @@
 package io.tarn.metadata;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.tarn.cluster.Cursor;
+import io.tarn.cluster.Key;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.Transaction;
@@ -9,6 +12,7 @@ import io.tarn.metadata.proto.Bucket;
 import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Hold;
 import io.tarn.metadata.proto.Pin;
+import io.tarn.metadata.proto.Point;
 import io.tarn.metadata.proto.Snapshot;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -17,14 +21,21 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Snapshots: names for held epochs. Taking one writes a handful of rows, whatever the bucket holds. */
+/**
+ * Snapshots: names for held epochs. Taking one writes a handful of rows, whatever the bucket holds.
+ *
+ * <p>Tarn's own work takes <em>private</em> ones. Their names cannot be guessed and are in no listing, and they do not
+ * keep their bucket from being deleted. Whoever takes one must delete it.
+ */
 public final class Snapshots {
     private static final DateTimeFormatter STAMP =
             DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
     private static final int CITERS_NAMED = 10;
+    private static final String PRIVATE_MARK = Names.SNAPSHOT_MARK + "_";
 
     private final Log log;
 
@@ -34,12 +45,55 @@ public final class Snapshots {
 
     /** The name is {@code BUCKET--snap-NAME}. */
     public Snapshot create(String name, String creator, String message) {
+        Names.checkSnapshot(name);
         return log.announceGrowth(Command.newBuilder()
                         .setCreateSnapshot(Snapshot.newBuilder()
                                 .setName(name)
                                 .setCreator(creator)
                                 .setMessage(message)))
                 .getSnapshot();
+    }
+
+    /** A new name for {@link #createPrivate}. Show it to no user. */
+    public static String privateName(String bucket) {
+        return bucket + PRIVATE_MARK + UUID.randomUUID();
+    }
+
+    /** Takes it, unless it is there already. Also on a full disk, where it lets the one before it go. */
+    public void createPrivate(String name) {
+        if (log.read(view -> find(view, name) == null)) {
+            log.announce(Command.newBuilder().setCreateSnapshot(Snapshot.newBuilder().setName(name)));
+        }
+    }
+
+    /** Of all buckets, deleted ones too. */
+    public List<Snapshot> listPrivate() {
+        return log.read(view -> under(view, privateNames().bytes(), Integer.MAX_VALUE));
+    }
+
+    /** Whether its bucket may have changed since it was taken. Costs a few lookups. */
+    public boolean isOutdated(String name) {
+        return log.read(view -> isOutdated(view, require(view, name)));
+    }
+
+    static boolean isOutdated(View view, Snapshot snapshot) {
+        Bucket bucket = Buckets.require(view, Names.bucketOf(snapshot.getName()));
+        Point point = snapshot.getPoint();
+        return bucket.getBranch() != point.getBranch()
+                || Branches.get(view, bucket.getBranch()).getWrittenEpoch() > point.getEpoch();
+    }
+
+    static boolean isPrivate(String name) {
+        return name.contains(PRIVATE_MARK);
+    }
+
+    /** Under a byte that UTF-8 never has, so that no prefix of a user's reaches them. */
+    private static Key privateNames() {
+        return Table.SNAPSHOT_NAME.key().tail(new byte[] {(byte) 0xfe});
+    }
+
+    private static byte[] nameRow(String name) {
+        return isPrivate(name) ? privateNames().tail(name.getBytes(UTF_8)).bytes() : Table.SNAPSHOT_NAME.row(name);
     }
 
     /** {@code PROTECTED} if it is pinned; {@code CONFLICT}, naming the objects, if it is cited. */
@@ -89,10 +143,12 @@ public final class Snapshots {
 
     static Snapshot create(Transaction tx, Snapshot.Builder snapshot) {
         String name = snapshot.getName();
-        Names.checkSnapshot(name);
+        if (!isPrivate(name)) {
+            Names.checkSnapshot(name);
+        }
         Names.checkText("message", snapshot.getMessage());
         Bucket bucket = Buckets.require(tx, Names.bucketOf(name));
-        if (tx.get(Table.SNAPSHOT_NAME.row(name)) != null) {
+        if (tx.get(nameRow(name)) != null) {
             throw new StoreException(Reason.BUCKET_EXISTS, "The snapshot " + name + " already exists.");
         }
         snapshot.setId(Table.SNAPSHOT.nextId(tx))
@@ -103,7 +159,7 @@ public final class Snapshots {
                 .setPoint(Branches.endEpoch(tx, bucket.getBranch()));
         Branches.changeHold(tx, snapshot.getPoint(), hold -> hold.setSnapshot(snapshot.getId()));
         tx.put(Table.SNAPSHOT.row(snapshot.getId()), snapshot.build());
-        tx.put(Table.SNAPSHOT_NAME.row(name), Table.encode(snapshot.getId()));
+        tx.put(nameRow(name), Table.encode(snapshot.getId()));
         return snapshot.build();
     }
 
@@ -124,7 +180,7 @@ public final class Snapshots {
                 && Pins.standing(tx, snapshot.getName()).isEmpty()
                 && (delete.getEvenIfCited() || snapshot.getTimesCited() == delete.getTimesCited())) {
             tx.delete(Table.SNAPSHOT.row(snapshot.getId()));
-            tx.delete(Table.SNAPSHOT_NAME.row(snapshot.getName()));
+            tx.delete(nameRow(snapshot.getName()));
             Branches.changeHold(tx, snapshot.getPoint(), Hold.Builder::clearSnapshot);
         }
     }
@@ -171,7 +227,7 @@ public final class Snapshots {
     }
 
     static @Nullable Snapshot find(View view, String name) {
-        byte[] id = view.get(Table.SNAPSHOT_NAME.row(name));
+        byte[] id = view.get(nameRow(name));
         return id == null ? null : find(view, Table.decode(id));
     }
 
@@ -185,8 +241,12 @@ public final class Snapshots {
 
     /** Up to {@code limit} of those whose names start so, oldest first. */
     static List<Snapshot> named(View view, String start, int limit) {
+        return under(view, Table.SNAPSHOT_NAME.row(start), limit);
+    }
+
+    private static List<Snapshot> under(View view, byte[] prefix, int limit) {
         List<Snapshot> snapshots = new ArrayList<>();
-        try (Cursor names = view.scanPrefix(Table.SNAPSHOT_NAME.row(start))) {
+        try (Cursor names = view.scanPrefix(prefix)) {
             for (; names.valid() && snapshots.size() < limit; names.next()) {
                 snapshots.add(
                         Records.require(view, Table.SNAPSHOT.row(Table.decode(names.value())), Snapshot.parser()));

@@ -7,6 +7,7 @@ import io.tarn.cli.client.AdminCommand;
 import io.tarn.cli.client.Output;
 import io.tarn.cli.client.Table;
 import io.tarn.gateway.admin.Json;
+import io.tarn.objects.remote.Remote;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -78,7 +79,7 @@ public final class RemoteCommand {
         private String url = "";
 
         @Option(names = "--region", paramLabel = "REGION", description = "Default: us-east-1")
-        private @Nullable String region;
+        private String region = "us-east-1";
 
         @Option(names = "--ca", paramLabel = "FILE", description = "PEM certificates to trust in it, and no others.")
         private @Nullable Path ca;
@@ -88,11 +89,13 @@ public final class RemoteCommand {
 
         @Override
         protected void run(Output out) throws IOException {
+            // Checked here too, so that a password in the URL or a private key in the file is sent nowhere.
+            Remote remote = new Remote(name, Remote.parseUrl(url), region, ca == null ? "" : TextFiles.text(ca));
             Json request = keys.read()
                     .put("name", name)
-                    .put("url", url)
+                    .put("url", remote.url())
                     .put("region", region)
-                    .put("ca", ca == null ? null : TextFiles.text(ca));
+                    .put("ca", remote.ca());
             out.show(server().call("add-remote", request), "Added the remote " + name + ".");
         }
     }

@@ -1,8 +1,8 @@
 package io.tarn.gateway.audit;
 
-import io.tarn.gateway.s3.OwnWrites;
 import io.tarn.metadata.Namespace;
 import io.tarn.objects.ObjectStore;
+import io.tarn.objects.OwnWrites;
 import java.io.IOException;
 import java.time.Instant;
 import java.time.ZoneOffset;

@@ -3,6 +3,7 @@ package io.tarn.gateway.s3;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tarn.gateway.protocol.S3Error;
+import io.tarn.objects.ObjectText;
 
 /** Which keys AWS refuses. Any other is kept exactly as it is given. */
 final class KeyRules {
@@ -17,23 +18,8 @@ final class KeyRules {
                     .with("Size", size)
                     .with("MaxSizeAllowed", MAX_BYTES);
         }
-        if (key.contains("..") && climbsOut(key)) {
+        if (ObjectText.climbsOut(key)) {
             throw S3Error.InvalidURI.because("A key may not climb above its bucket with '..'.");
         }
-    }
-
-    private static boolean climbsOut(String key) {
-        int depth = 0;
-        for (String segment : key.split("/", -1)) {
-            depth += switch (segment) {
-                case ".." -> -1;
-                case ".", "" -> 0;
-                default -> 1;
-            };
-            if (depth < 0) {
-                return true;
-            }
-        }
-        return false;
     }
 }

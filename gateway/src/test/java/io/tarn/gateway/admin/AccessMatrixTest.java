@@ -52,6 +52,9 @@ class AccessMatrixTest {
     @RegisterExtension
     static final TestGateway tarn = new TestGateway();
 
+    @RegisterExtension
+    static final TestGateway remote = new TestGateway();
+
     private static final TestUsers users = new TestUsers(tarn);
     private static final String IAM = "arn:aws:iam::000000000000:";
 
@@ -247,6 +250,10 @@ class AccessMatrixTest {
                 bucket,
                 "iam",
                 IAM,
+                "remote",
+                "\"url\":\"" + remote.endpoint() + '"',
+                "remote-bucket",
+                remote.bucket(),
                 "tar",
                 tar.toString(ISO_8859_1),
                 "tags",

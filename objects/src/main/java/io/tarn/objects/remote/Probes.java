@@ -65,12 +65,28 @@ final class Probes {
         }
     }
 
-    static void requireListable(String name, S3Client s3, String bucket, String prefix) {
+    static void requireReadable(String name, S3Client s3, String bucket, String prefix) {
         try {
-            s3.listObjectsV2(list ->
-                    list.bucket(bucket).prefix(prefix).encodingType("url").maxKeys(1));
+            s3.listObjectsV2(list -> list.bucket(bucket)
+                            .prefix(prefix)
+                            .encodingType("url")
+                            .maxKeys(1))
+                    .contents()
+                    .forEach(first -> requireTagsReadable(s3, bucket, first.key()));
         } catch (SdkException e) {
-            throw refusal("Cannot list " + name + "/" + bucket + "/" + prefix, e);
+            throw refusal("Cannot read " + name + "/" + bucket + "/" + prefix, e);
+        }
+    }
+
+    /** To keys that may not read tags, every object looks as if it had none. */
+    private static void requireTagsReadable(S3Client s3, String bucket, String key) {
+        try {
+            s3.getObjectTagging(get -> get.bucket(bucket).key(key));
+        } catch (AwsServiceException e) {
+            if (codeOf(e).equals("AccessDenied")) {
+                throw new StoreException(
+                        Reason.INVALID_ARGUMENT, "The remote's keys lack s3:GetObjectTagging on " + bucket + ".");
+            }
         }
     }
 

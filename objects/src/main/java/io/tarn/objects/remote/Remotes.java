@@ -140,9 +140,9 @@ public final class Remotes implements AutoCloseable {
         Probes.requireWritable(name, client(name), bucket, prefix, managers.namespace());
     }
 
-    /** Refuses, with the reason, a place that cannot be listed. */
-    public void requireListable(String name, String bucket, String prefix) {
-        Probes.requireListable(name, client(name), bucket, prefix);
+    /** Refuses, with the reason, a place that cannot be listed, or whose tags cannot be read. */
+    public void requireReadable(String name, String bucket, String prefix) {
+        Probes.requireReadable(name, client(name), bucket, prefix);
     }
 
     /** A few words on why a request failed, with no key in them. */
