@@ -96,14 +96,14 @@ class ImportTest extends TwoStores {
 
     @Test
     void aFullQuotaStopsItUntilThereIsRoom() {
-        admin("set-quota", "'bucket':'@here','bytes':1000").expect(200);
+        admin("set-quota", "'bucket':'@here','maxBytes':1000").expect(200);
         admin("set-compression", "'bucket':'@here','compression':'zstd'").expect(200);
         far.put("/k", "a".repeat(100_000));
         admin("add-import", ENDS).expect(200);
         Json stopped = run();
         assertThat(stopped.text("state")).isEqualTo("failing");
         assertThat(stopped.text("error")).contains("quota");
-        admin("set-quota", "'bucket':'@here','bytes':1000000").expect(200);
+        admin("set-quota", "'bucket':'@here','maxBytes':1000000").expect(200);
         await(() -> status().text("state").equals("current"));
         assertThat(contents(tarn)).isEqualTo(contents(far));
         assertThat(tarn.store().namespace().keys().get(tarn.bucket(), "k").hasCompressed()).isTrue();
