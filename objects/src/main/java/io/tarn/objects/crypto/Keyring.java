@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Namespace;
+import io.tarn.objects.Formats;
 import io.tarn.objects.proto.Envelope;
 import io.tarn.objects.proto.Envelope.Mode;
 import java.io.IOException;
@@ -60,7 +61,7 @@ public final class Keyring {
         WarmUp.start();
         Secret key = Secret.random();
         Envelope.Builder envelope = Envelope.newBuilder()
-                .setVersion(Records.VERSION)
+                .setVersion(Formats.VERSION)
                 .setMode(protection.mode())
                 .setKeyName(protection.keyName())
                 .setContext(protection.context());

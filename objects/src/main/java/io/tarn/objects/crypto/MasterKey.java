@@ -3,6 +3,7 @@ package io.tarn.objects.crypto;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tarn.cluster.DurableFiles;
+import io.tarn.objects.Formats;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
@@ -56,7 +57,7 @@ public final class MasterKey {
 
     /** The key itself, as a file holds it. */
     public String line() {
-        return PREFIX + Records.VERSION + ":" + HexFormat.of().formatHex(secret.bytes());
+        return PREFIX + Formats.VERSION + ":" + HexFormat.of().formatHex(secret.bytes());
     }
 
     /** At least one key. No message quotes the file. */
@@ -91,8 +92,8 @@ public final class MasterKey {
 
     private static MasterKey parse(String line, String place) throws IOException {
         Matcher parts = LINE.matcher(line);
-        if (parts.matches() && Integer.parseInt(parts.group(1)) != Records.VERSION) {
-            throw new IOException(place + Records.unknown(Integer.parseInt(parts.group(1))));
+        if (parts.matches() && Integer.parseInt(parts.group(1)) != Formats.VERSION) {
+            throw new IOException(place + Formats.unknown(Integer.parseInt(parts.group(1))));
         }
         if (!parts.matches() || !KEY.matcher(parts.group(2)).matches()) {
             throw new IOException(place + " is not a key: that is " + PREFIX + "1: and 64 hex digits, in UTF-8");

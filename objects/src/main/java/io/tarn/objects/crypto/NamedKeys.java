@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Documents;
+import io.tarn.objects.Formats;
 import io.tarn.objects.proto.NamedKey;
 import java.time.Instant;
 import java.util.List;
@@ -68,7 +69,7 @@ public final class NamedKeys {
     /** False if the name is taken. */
     private boolean add(String name) {
         NamedKey key = NamedKey.newBuilder()
-                .setVersion(Records.VERSION)
+                .setVersion(Formats.VERSION)
                 .setWrappedKey(storeKey.wrap(purpose(name), Secret.randomBytes(Secret.BYTES)))
                 .setCreatedMillis(System.currentTimeMillis())
                 .build();
@@ -92,7 +93,7 @@ public final class NamedKeys {
     }
 
     private static NamedKey parse(String name, ByteString record) {
-        return Records.parse(NamedKey.parser(), record, NamedKey::getVersion, "The key " + name);
+        return Formats.parse(NamedKey.parser(), record, NamedKey::getVersion, "The key " + name);
     }
 
     private static Instant created(NamedKey key) {

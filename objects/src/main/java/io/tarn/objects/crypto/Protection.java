@@ -1,6 +1,7 @@
 package io.tarn.objects.crypto;
 
 import com.google.protobuf.ByteString;
+import io.tarn.objects.Formats;
 import io.tarn.objects.proto.Envelope;
 import io.tarn.objects.proto.Envelope.Mode;
 
@@ -32,6 +33,6 @@ public record Protection(Mode mode, String keyName, String context) {
     }
 
     static Envelope parse(ByteString encryption) {
-        return Records.parse(Envelope.parser(), encryption, Envelope::getVersion, "The object's encryption");
+        return Formats.parse(Envelope.parser(), encryption, Envelope::getVersion, "The object's encryption");
     }
 }

@@ -1,12 +1,13 @@
 package io.tarn.objects.crypto;
 
-import static io.tarn.objects.crypto.Records.VERSION;
+import static io.tarn.objects.Formats.VERSION;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
+import io.tarn.objects.Formats;
 import java.security.SecureRandom;
 import java.util.Arrays;
 import javax.crypto.SecretKey;
@@ -99,7 +100,7 @@ final class Secret {
         }
         String cause = wrapped.isEmpty() || wrapped.byteAt(0) == VERSION
                 ? " is damaged or was altered."
-                : Records.unknown(wrapped.byteAt(0));
+                : Formats.unknown(wrapped.byteAt(0));
         throw new StoreException(Reason.DATA_LOST, what + cause);
     }
 

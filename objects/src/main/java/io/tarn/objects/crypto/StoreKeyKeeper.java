@@ -5,6 +5,7 @@ import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Documents;
 import io.tarn.metadata.Namespace;
+import io.tarn.objects.Formats;
 import io.tarn.objects.proto.StoreKey;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -210,7 +211,7 @@ final class StoreKeyKeeper {
     }
 
     private void replace(@Nullable ByteString record, StoreKey.Builder next, Secret storeKey, MasterKey master) {
-        next.setVersion(Records.VERSION)
+        next.setVersion(Formats.VERSION)
                 .addCopies(StoreKey.Copy.newBuilder()
                         .setMasterId(master.id)
                         .setWrappedKey(master.secret.wrap(PURPOSE, storeKey.bytes())));
@@ -230,7 +231,7 @@ final class StoreKeyKeeper {
     }
 
     private static StoreKey parse(@Nullable ByteString record) {
-        return Records.parse(
+        return Formats.parse(
                 StoreKey.parser(), Objects.requireNonNull(record), StoreKey::getVersion, "The store's key");
     }
 
