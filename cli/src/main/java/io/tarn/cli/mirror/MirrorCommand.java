@@ -144,7 +144,7 @@ public final class MirrorCommand {
                             mirror.text("name"),
                             route(mirror),
                             mirror.text("state"),
-                            Units.elapsed(Duration.ofSeconds(mirror.number("lagSeconds"))),
+                            mirror.number("lagSeconds") + "s",
                             mirror.has("lastPass") ? mirror.object("lastPass").text("started") : "-",
                             note(mirror)));
         }

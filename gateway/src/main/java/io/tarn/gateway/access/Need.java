@@ -77,7 +77,7 @@ public record Need(
         return new Need(action, Kind.KEY, bucket, key, null);
     }
 
-    static Need allObjects(String action, String bucket, String prefix) {
+    public static Need allObjects(String action, String bucket, String prefix) {
         return new Need(action, Kind.ALL_OBJECTS, bucket, prefix, null);
     }
 

@@ -14,7 +14,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ImportTest extends TwoStores {
-    private static void putInParts(String target) {
+    private void putInParts(String target) {
         String upload = target + "?uploadId="
                 + far.request("POST", target + "?uploads")
                         .header("x-amz-meta-a", "b")

@@ -14,22 +14,22 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MirrorTest extends TwoStores {
-    private static void add(String more) {
+    private void add(String more) {
         admin("add-mirror", ENDS + ",'everySeconds':3600" + more).expect(200);
         pass();
     }
 
-    private static void tag(String target, String value) {
+    private void tag(String target, String value) {
         tarn.request("PUT", target + "?tagging")
                 .body("<Tagging><TagSet><Tag><Key>t</Key><Value>" + value + "</Value></Tag></TagSet></Tagging>")
                 .send();
     }
 
-    private static void delete(String target) {
+    private void delete(String target) {
         tarn.request("DELETE", target).send().expect(204);
     }
 
-    private static List<Snapshot> privateSnapshots() {
+    private List<Snapshot> privateSnapshots() {
         return tarn.store().namespace().snapshots().listPrivate();
     }
 

@@ -15,16 +15,18 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import software.amazon.awssdk.core.sync.RequestBody;
 
 /** A store, and a second one that is its remote "far". */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class TwoStores {
     @RegisterExtension
-    static final TestGateway tarn = new TestGateway();
+    final TestGateway tarn = new TestGateway();
 
     @RegisterExtension
-    static final TestGateway far = new TestGateway();
+    final TestGateway far = new TestGateway();
 
     static final String KEYS = "'accessKey':'tarn-test','secretKey':'tarn-test-secret'";
     /** The fields that join this test's two buckets. */
@@ -41,14 +43,14 @@ abstract class TwoStores {
         tarn.store().remotes().list().forEach(each -> tarn.store().remotes().remove(each.remote().name()));
     }
 
-    static RawReply admin(String route, String fields) {
+    RawReply admin(String route, String fields) {
         String json = fields.replace("@here", tarn.bucket()).replace("@there", far.bucket());
         return tarn.raw("POST", AdminApi.PATH + route)
                 .hashedBody("{" + json.replace('\'', '"') + "}")
                 .send();
     }
 
-    static List<Json> lines(String route, String fields) {
+    List<Json> lines(String route, String fields) {
         return admin(route, fields).expect(200).text().lines().map(Json::parse).toList();
     }
 
@@ -57,25 +59,25 @@ abstract class TwoStores {
         assertThat(reply.text()).contains(words);
     }
 
-    static Json run() {
+    Json run() {
         return lines("run-mirror", "'name':'m'").getLast();
     }
 
     /** Makes a pass that must leave nothing to do, and returns its counts. */
-    static Json pass() {
+    Json pass() {
         Json status = run();
         assertThat(status.text("state")).as(status.toString()).isEqualTo("current");
         return status.object("lastPass");
     }
 
-    static Json status() {
+    Json status() {
         return lines("list-mirrors", "'name':'m'").stream()
                 .filter(line -> line.type().equals("mirror"))
                 .findFirst()
                 .orElseThrow();
     }
 
-    static Map<String, String> uncopied() {
+    Map<String, String> uncopied() {
         Map<String, String> reasons = new TreeMap<>();
         lines("list-uncopied", "'name':'m'").stream()
                 .filter(line -> line.type().equals("uncopied"))
@@ -107,7 +109,7 @@ abstract class TwoStores {
                 .header("content-disposition", "attachment; filename=\"a b.txt\"")
                 .header("content-language", "fr")
                 .header("cache-control", "max-age=60, public")
-                .header("expires", "0")
+                .header("expires", "Thu, 01 Jan 2037 00:00:00 GMT")
                 .header("x-amz-meta-colour", "deep blue")
                 .header("x-amz-tagging", "a%20b=c%2Bd%3D&empty=&ville=Z%C3%BCrich")
                 .body(content)
@@ -128,7 +130,7 @@ abstract class TwoStores {
     }
 
     /** Makes the remote refuse the actions on the keys that match. */
-    static void deny(String action, String keys) {
+    void deny(String action, String keys) {
         String policy = "{'Statement':{'Effect':'Deny','Principal':'*','Action':'%s','Resource':'arn:aws:s3:::%s/%s'}}";
         far.request("PUT", "?policy")
                 .body(policy.formatted(action, far.bucket(), keys).replace('\'', '"'))
@@ -136,7 +138,7 @@ abstract class TwoStores {
                 .expect(204);
     }
 
-    static void allowAll() {
+    void allowAll() {
         far.request("DELETE", "?policy").send().expect(204);
     }
 
