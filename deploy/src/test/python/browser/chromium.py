@@ -77,7 +77,7 @@ class Console:
             except StaleElementReferenceException:
                 return None
         try:
-            return wait_for(attempt, what, seconds=40)
+            return wait_for(attempt, what, seconds=20)
         except AssertionError as failure:
             raise AssertionError(f"{failure}; the page says:\n{self.text()}\n{self.errors()}") from None
 

@@ -77,7 +77,7 @@ def test_governance_story(console, server, s3, tmp_path):
     console.sees("models/sentiment-1 experiment--snap-run1")
 
     console.click("Snapshots")
-    console.control("experiment as it is now")
+    console.sees("reviews v1 v2 now experiment cloned run1 now")
     console.click("Manifest", row="v1")
     console.click("Export")
     name, manifest = console.take_download()
