@@ -44,6 +44,8 @@ class Image:
         self.commands, self.started = {}, []
         for name in "bin", "sbin", "lib", "lib64":
             (root / name).symlink_to(f"usr/{name}")
+        (root / "etc").mkdir()
+        (root / "etc/resolv.conf").write_text("nameserver 127.0.0.1\n")
         (root / "tmp").mkdir()
         (root / "tmp").chmod(0o1777)
         for verb, rest in re.findall(r"^([A-Z]+) (.*)", (release / "deploy/Dockerfile").read_text(), re.MULTILINE):

@@ -61,7 +61,7 @@ def test_a_stranger_runs_the_main_job_with_only_bash_and_java(release, image, tm
 
 
 def test_systemd_accepts_the_unit_and_its_command_runs(release, image, tmp_path):
-    units = {"/units": release / "deploy/systemd", "/tmp": volume(tmp_path / "tmp")}
+    units = {"/units": release / "deploy/systemd", "/tmp": volume(tmp_path / "tmp"), "/run": volume(tmp_path / "run")}
     for words in ["verify", "--man=no"], ["security", "--offline=true", "--threshold=20"]:
         said = image.start(["systemd-analyze", *words, "/units/tarn@node.service"], user="0:0", mounts=units).finish()
         assert "tarn@" not in said or words[0] == "security"  # verify only warns of a key that it does not know

@@ -63,15 +63,21 @@ def test_storage_classes_share_a_budget_and_never_a_host(render):
         assert apart["labelSelector"] == budget["selector"]
 
 
-def test_an_upgrade_keeps_the_secret(render, tmp_path):
+def test_an_upgrade_keeps_the_secret(render):
     first, second = (of_kind(render(), "Secret")["tarn"] for _ in range(2))
     assert not set(first["data"].values()) & set(second["data"].values())
     assert not of_kind(render("existingSecret=mine"), "Secret")
 
+    kinds = {"v1": ["Secret", "Service"], "apps/v1": ["StatefulSet", "DaemonSet"], "policy/v1": ["PodDisruptionBudget"]}
     answers = {
-        "/api/v1": {"kind": "APIResourceList", "groupVersion": "v1",
-                    "resources": [{"name": "secrets", "kind": "Secret", "namespaced": True, "verbs": ["get"]}]},
+        "/version": {"major": "1", "minor": "30", "gitVersion": "v1.30.0"},
+        "/api": {"versions": ["v1"]},
+        "/apis": {"groups": [{"name": group, "versions": [{"groupVersion": f"{group}/v1", "version": "v1"}]}
+                             for group in ("apps", "policy")]},
         "/api/v1/namespaces/store/secrets/tarn": first}
+    for version, some in kinds.items():
+        answers["/api/v1" if version == "v1" else f"/apis/{version}"] = {"groupVersion": version, "resources": [
+            {"name": f"{kind.lower()}s", "kind": kind, "namespaced": True, "verbs": ["get"]} for kind in some]}
 
     class FakeApi(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
@@ -83,7 +89,8 @@ def test_an_upgrade_keeps_the_secret(render, tmp_path):
 
     with http.server.HTTPServer(("127.0.0.1", 0), FakeApi) as api:
         threading.Thread(target=api.serve_forever, daemon=True).start()
-        again = render(flags=["--dry-run=server", f"--kube-apiserver=http://127.0.0.1:{api.server_port}"])
+        again = render(flags=["--dry-run=server", "--is-upgrade", "--disable-openapi-validation",
+                              f"--kube-apiserver=http://127.0.0.1:{api.server_port}"])
         api.shutdown()
     assert of_kind(again, "Secret")["tarn"] == first
 
