@@ -11,7 +11,7 @@ record Load(double present, double peak, double turns, double iops, double bandw
     static final Load NONE = new Load(0, 0, 0, 0, 0);
 
     /** A starved client's other requests are in its own hands, or in sockets that are yet to be read. */
-    private static final double BACKLOGGED_FROM_SHARE_OF_PEAK = 0.25;
+    private static final double BACKLOGGED_FROM_SHARE_OF_PEAK = 1.0 / 3;
 
     private static final double BACKLOGGED_FROM = 0.4;
 

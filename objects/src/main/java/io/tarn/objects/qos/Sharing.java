@@ -66,10 +66,13 @@ final class Sharing {
             floors.relax(now);
         } else {
             double from = neighboursHere ? inUse : GUESS_OF_USE_ELSEWHERE;
-            floors.steer(claimant.subject, claimant.load, claimant.met(), NARROWEST_FOR_FLOOR, from, now);
+            // A claimant with few connections cannot use much of what the others give up.
+            double narrowest = Math.clamp(1 / claimant.load.peak(), NARROWEST_FOR_FLOOR, 1);
+            floors.steer(claimant.subject, claimant.load, claimant.met(), narrowest, from, now);
         }
         // A neighbour with little under way is not what is being held.
-        askedOfOthers = Math.min(Lane.OPEN, floors.window() * (inUse > NARROWEST_FOR_FAIRNESS ? ELSEWHERE_OVER_HERE : 1));
+        double leniency = inUse > NARROWEST_FOR_FAIRNESS ? ELSEWHERE_OVER_HERE : 1;
+        askedOfOthers = Math.min(Lane.OPEN, floors.window() * leniency);
     }
 
     /** Its claimant is the backlogged tenant with the fewest requests. Others may always have as many. */

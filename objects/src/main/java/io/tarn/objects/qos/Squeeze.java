@@ -54,7 +54,7 @@ final class Squeeze {
         Calm calm = calms.get(claimant);
         if (calm != null) {
             // A claimant with few requests under way gains little from what costs the neighbours much.
-            double tolerance = 1.15 + 1 / Math.max(1, load.present());
+            double tolerance = 1.1 + 1 / Math.max(1, load.present());
             factor = Math.max(met, tolerance * calm.latency() / load.latency());
             if (calm.latency() > OUTDATED * load.latency()) {
                 calms.remove(claimant);
