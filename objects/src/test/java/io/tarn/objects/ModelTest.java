@@ -18,6 +18,7 @@ import io.tarn.metadata.proto.UploadName;
 import io.tarn.objects.ModelBucket.Value;
 import io.tarn.objects.ModelBucket.Version;
 import io.tarn.objects.crypto.Protection;
+import io.tarn.objects.tier.TierMoves;
 import io.tarn.objects.zstd.Compression;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -56,6 +57,7 @@ class ModelTest {
     private final Map<UploadName, NavigableMap<Integer, ByteString>> uploads = new LinkedHashMap<>();
     private Random random;
     private TestStore tarn;
+    private TierMoves tiers;
     private int names;
 
     static LongStream seeds() {
@@ -67,8 +69,10 @@ class ModelTest {
     void agreesWithSortedMaps(long seed, @TempDir Path dir) throws IOException {
         random = new Random(seed);
         Scheme scheme = Scheme.parse(SCHEMES.get((int) (seed % SCHEMES.size())));
-        try (TestStore store = new TestStore(StoreConfig.in(dir).with(scheme, KernelKind.VECTOR))) {
+        try (TestStore store = new TestStore(StoreConfig.in(dir).with(scheme, KernelKind.VECTOR));
+                TierMoves moves = new TierMoves(store.store)) {
             tarn = store;
+            tiers = moves;
             createBucket();
             for (int step = 1; step <= STEPS; step++) {
                 step();
@@ -85,9 +89,10 @@ class ModelTest {
             assertThat(tarn.recount().tablesInUse())
                     .isSubsetOf("CONSTANT", "COUNTER", "LEASE", "CHORES_DONE", "PIN", "ORIGIN", "DOCUMENT");
             assertThat(tarn.store.stats().containers()).isZero();
+            assertThat(tiers.uploads()).isPositive();
+            assertThat(tiers.objects()).isEmpty();
             try (Stream<Path> files = Files.walk(dir.resolve("nodes"))) {
-                assertThat(files.filter(
-                                file -> file.toFile().isFile() && file.toFile().length() >= 4096))
+                assertThat(files.filter(file -> file.toString().endsWith(".shard")))
                         .isEmpty();
             }
         }
@@ -95,7 +100,7 @@ class ModelTest {
 
     private void step() {
         tarn.protection = random.nextBoolean() ? Protection.STORE_KEY : Protection.NONE;
-        int dice = random.nextInt(131);
+        int dice = random.nextInt(134);
         List<Map.Entry<Integer, Runnable>> weights = List.of(
                 Map.entry(24, this::put),
                 Map.entry(11, this::delete),
@@ -121,6 +126,7 @@ class ModelTest {
                 Map.entry(4, () -> versionsOf(pick(views.keySet())).list(key(0), pick(DELIMITERS))),
                 Map.entry(2, () -> Compression.set(tarn.names(), pick(buckets()), random.nextInt(4) > 0)),
                 Map.entry(4, () -> checkUsage(pick(views.keySet()))),
+                Map.entry(3, () -> tiers.shuffle(tarn.store, pick(buckets()), random)),
                 Map.entry(4, this::readRange));
         for (var weight : weights) {
             dice -= weight.getKey();
