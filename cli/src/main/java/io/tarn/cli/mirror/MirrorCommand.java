@@ -144,7 +144,7 @@ public final class MirrorCommand {
                             mirror.text("name"),
                             route(mirror),
                             mirror.text("state"),
-                            mirror.number("lagSeconds") + "s",
+                            Units.elapsed(Duration.ofSeconds(mirror.number("lagSeconds"))),
                             mirror.has("lastPass") ? mirror.object("lastPass").text("started") : "-",
                             note(mirror)));
         }

@@ -35,7 +35,7 @@ public final class RemoteCommand {
     static final class KeySource {
         private static final int MOST_BYTES = 4096;
 
-        @Spec
+        @Spec(Spec.Target.MIXEE)
         private @Nullable CommandSpec spec;
 
         @Option(
