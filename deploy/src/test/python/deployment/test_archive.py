@@ -39,6 +39,7 @@ def test_a_stranger_runs_the_main_job_with_only_bash_and_java(release, image, tm
     (tools := tmp_path / "tools").mkdir()
     for name in "bash", "readlink":
         (tools / name).symlink_to(shutil.which(name, path="/usr/bin"))
+    assert "Read-only file system" in image.start(["touch", "/tmp/file"], user="54321:54321").finish(1)
     host, data = lab.Host(), volume(tmp_path / "data", 54321)
     server = image.start(
         ["/elsewhere/bin/tarn", "server"], user="54321:54321", host=host, environment=ROOT_KEYS | {"PATH": "/tools"},

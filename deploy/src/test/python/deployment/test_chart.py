@@ -1,10 +1,9 @@
 """The Helm chart: what it renders, and a cluster started from that."""
 
-import http.server
 import json
 import os
 import shutil
-import threading
+import subprocess
 
 import lab
 import pytest
@@ -30,8 +29,36 @@ def helm(release):
 
 @pytest.fixture
 def render(helm):
-    return lambda *values, flags=(): list(filter(None, yaml.safe_load_all(
-        helm("template", *flags, "tarn", values=values).stdout)))
+    return lambda *values: list(filter(None, yaml.safe_load_all(helm("template", "tarn", values=values).stdout)))
+
+
+@pytest.fixture
+def kubectl(tmp_path, monkeypatch):
+    """Starts Kubernetes' API server alone, on this network namespace's loopback. It checks objects, and runs none."""
+    lab.run("openssl", "genrsa", "-out", tmp_path / "key")
+    (tmp_path / "tokens").write_text("token,admin,admin,system:masters\n")
+    (tmp_path / "config").write_text(json.dumps({
+        "clusters": [{"name": "a", "cluster": {"server": "https://127.0.0.1:6443", "insecure-skip-tls-verify": True}}],
+        "users": [{"name": "a", "user": {"token": "token"}}],
+        "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a", "namespace": "store"}}],
+        "current-context": "a"}))
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "config"))
+    monkeypatch.setenv("KUBECACHEDIR", str(tmp_path / "cache"))
+    with (tmp_path / "log").open("w") as log:
+        servers = [subprocess.Popen([*lab.DIES_WITH_US, *words.split()], cwd=tmp_path, stderr=log) for words in [
+            "etcd", f"kube-apiserver --etcd-servers=http://127.0.0.1:2379 --bind-address=127.0.0.1 --advertise-address={lab.HUB}"
+            " --cert-dir=. --token-auth-file=tokens --service-account-issuer=test --service-account-key-file=key"
+            " --service-account-signing-key-file=key"]]
+
+    def call(*words, **options):
+        assert all(server.poll() is None for server in servers), (tmp_path / "log").read_text()[-3000:]
+        return run("kubectl", *words, environment=os.environ, **options)
+
+    wait_for(lambda: call("get", "--raw=/readyz", check=False).returncode == 0, "the API server", PATIENCE)
+    yield call
+    for server in servers:
+        server.kill()
+        server.wait()
 
 
 def of_kind(manifests, kind):
@@ -63,36 +90,30 @@ def test_storage_classes_share_a_budget_and_never_a_host(render):
         assert apart["labelSelector"] == budget["selector"]
 
 
-def test_an_upgrade_keeps_the_secret(render):
-    first, second = (of_kind(render(), "Secret")["tarn"] for _ in range(2))
-    assert not set(first["data"].values()) & set(second["data"].values())
-    assert not of_kind(render("existingSecret=mine"), "Secret")
+def test_an_api_server_takes_it_and_the_secret_lasts(release, helm, kubectl):
+    def secret():
+        return json.loads(kubectl("get", "secret", "tarn", "--output=json").stdout)["data"]
 
-    kinds = {"v1": ["Secret", "Service"], "apps/v1": ["StatefulSet", "DaemonSet"], "policy/v1": ["PodDisruptionBudget"]}
-    answers = {
-        "/version": {"major": "1", "minor": "30", "gitVersion": "v1.30.0"},
-        "/api": {"versions": ["v1"]},
-        "/apis": {"groups": [{"name": group, "versions": [{"groupVersion": f"{group}/v1", "version": "v1"}]}
-                             for group in ("apps", "policy")]},
-        "/api/v1/namespaces/store/secrets/tarn": first}
-    for version, some in kinds.items():
-        answers["/api/v1" if version == "v1" else f"/apis/{version}"] = {"groupVersion": version, "resources": [
-            {"name": f"{kind.lower()}s", "kind": kind, "namespaced": True, "verbs": ["get"]} for kind in some]}
+    kubectl("create", "namespace", "store")
+    kubectl("label", "namespace", "store", "pod-security.kubernetes.io/warn=restricted")
+    assert b"PodSecurity" not in helm("install", "tarn", values=["cache.enabled=false"]).stderr
+    first = secret()
+    everything = [*OPTIONS[:-1], "storage.nvme.replicas=3", "metadata.replicas=5", "metadata.recover=true"]
+    assert b"hostPath" in helm("upgrade", "tarn", values=everything).stderr
+    helm("upgrade", "tarn", values=[*everything, "image.tag=next"])
+    run("helm", "uninstall", "tarn", "--namespace=store", environment=os.environ)
+    helm("install", "tarn")
+    assert secret() == first
 
-    class FakeApi(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            answer = answers.get(self.path.split("?")[0])
-            self.send_response(200 if answer else 404)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            self.wfile.write(json.dumps(answer or {}).encode())
+    # Rendered away from the cluster, it has new keys, which must not replace the old.
+    blind = helm("template", "tarn", "--show-only=templates/secret.yaml").stdout
+    assert b"immutable" in kubectl("apply", "--filename=-", stdin=blind, check=False).stderr
+    assert secret() == first
 
-    with http.server.HTTPServer(("127.0.0.1", 0), FakeApi) as api:
-        threading.Thread(target=api.serve_forever, daemon=True).start()
-        again = render(flags=["--dry-run=server", "--is-upgrade", "--disable-openapi-validation",
-                              f"--kube-apiserver=http://127.0.0.1:{api.server_port}"])
-        api.shutdown()
-    assert of_kind(again, "Secret")["tarn"] == first
+    kubectl("create", "--dry-run=server", "--validate=strict", "--filename=-",
+            stdin=helm("template", "other", values=[*OPTIONS, "metadata.recover=true", "existingSecret=mine"]).stdout)
+    kubectl("create", "namespace", "training")
+    kubectl("create", "--namespace=training", "--filename", release / "deploy/kubernetes/snapshot-volume.yaml")
 
 
 def test_a_cluster_runs_from_the_rendered_pods(release, render, image, names, tmp_path):
