@@ -47,6 +47,9 @@ public final class RecoverCommand implements Callable<Integer> {
     @Option(names = "--cluster-listen", paramLabel = "HOST:PORT", description = "This node's, in a cluster.")
     private @Nullable InetSocketAddress clusterListen;
 
+    @Option(names = "--cluster-bind", paramLabel = "HOST:PORT", description = "As for 'tarn node'.")
+    private @Nullable InetSocketAddress clusterBind;
+
     @Option(names = "--peers", split = ",", paramLabel = "HOST:PORT", description = "As for 'tarn node'.")
     private List<InetSocketAddress> peers = List.of();
 
@@ -89,7 +92,8 @@ public final class RecoverCommand implements Callable<Integer> {
             throw new IllegalArgumentException(
                     "in a cluster, set TARN_CLUSTER_SECRET, and give --peers and a --cluster-listen that is among them");
         }
-        try (Network network = Network.listen(name(clusterListen), secret)) {
+        String bind = name(Objects.requireNonNullElse(clusterBind, clusterListen));
+        try (Network network = Network.listen(name(clusterListen), bind, secret)) {
             network.checkSecret(names(peers));
             recover(new Site(dirs, EnumSet.allOf(Site.Part.class), network, names(peers), "", "", ""));
         }
