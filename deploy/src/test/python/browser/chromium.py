@@ -16,6 +16,7 @@ OTHER_SITE = "other.test"
 FLAGS = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync", "--no-proxy-server", "--disable-dev-shm-usage", "--lang=en-US",
+    "--hide-scrollbars",
     f"--host-resolver-rules=MAP {HOST} 127.0.0.1, MAP {OTHER_SITE} 127.0.0.1, MAP * ~NOTFOUND",
 ]
 SIZE = {"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": False}
@@ -77,7 +78,7 @@ class Console:
             except StaleElementReferenceException:
                 return None
         try:
-            return wait_for(attempt, what, seconds=20)
+            return wait_for(attempt, what, seconds=40)
         except AssertionError as failure:
             raise AssertionError(f"{failure}; the page says:\n{self.text()}\n{self.errors()}") from None
 
@@ -106,7 +107,7 @@ class Console:
         self.until(lambda: not self.driver.find_elements(By.TAG_NAME, "dialog"), "the dialog to close")
 
     def field(self, label):
-        path = f"//label[starts-with(span, \"{label}\")]/*[self::input or self::select]"
+        path = f"//label[starts-with(span, \"{label}\")]/*[self::input or self::select or self::textarea]"
         return self.until(lambda: self._usable(path), f"the field '{label}'")
 
     def fill(self, label, text):

@@ -136,9 +136,12 @@ def test_a_cancelled_upload_leaves_nothing(console, s3, bucket, tmp_path):
     console.upload(tmp_path / "huge")
     console.until(lambda: re.search(r"MiB of 5.86 GiB", console.text()), "progress")
     console.click("Cancel")
-    console.sees("Cancelled")
+    console.sees("Cancelled", "Nothing is here")
     assert "Uploads" not in s3.list_multipart_uploads(Bucket=bucket)
     assert error_of(s3.head_object, Bucket=bucket, Key="huge")["Code"] == "404"
+    console.click("Delete the bucket")
+    console.confirm("Delete")
+    assert error_of(s3.head_bucket, Bucket=bucket)["Code"] == "404"
 
 
 def test_paging_and_search(console, s3, bucket):

@@ -20,17 +20,14 @@ export class ApiError extends Error {
 export const unreachable = () =>
   new ApiError(0, 'Unreachable', 'The gateway does not answer. Check that it runs, and that you can reach it.');
 
-export function refusal(status, text) {
+export function refusal(status, text, keys = session.keys) {
   const xml = text.startsWith('<') && parseXml(text);
   const { code, message } = text.startsWith('{') ? JSON.parse(text)
     : xml ? { code: textOf(xml, 'Code'), message: textOf(xml, 'Message') } : {};
-  if (SESSION_ENDINGS.includes(code) && session.keys) {
+  if (SESSION_ENDINGS.includes(code) && keys && keys === session.keys) {
     signOut(code === 'ExpiredToken' ? 'Your session has expired.' : 'Your access key is no longer active.');
   }
-  // A reply to HEAD has only its status.
-  const [usual, meaning] = { 403: ['AccessDenied', 'You may not read this.'], 404: ['NoSuchKey', 'It does not exist.'] }[
-    status] ?? ['Failed', `The gateway answered with status ${status}.`];
-  return new ApiError(status, code ?? usual, message ?? meaning);
+  return new ApiError(status, code ?? 'Failed', message ?? `The gateway answered with status ${status}.`);
 }
 
 export async function send(request) {
@@ -39,7 +36,7 @@ export async function send(request) {
   const reply = await fetch(url, { method, body, signal, headers: { ...request.headers, ...headers }, cache: 'no-store' })
     .catch(error => { throw signal?.aborted ? error : unreachable(); });
   setClock(reply);
-  if (!reply.ok) throw refusal(reply.status, await reply.text());
+  if (!reply.ok) throw refusal(reply.status, await reply.text(), request.keys);
   return reply;
 }
 

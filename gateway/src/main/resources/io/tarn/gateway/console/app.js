@@ -102,6 +102,9 @@ function SignedIn() {
       dropUploads();
     };
   }, []);
+  useEffect(() => {
+    if (me.error?.code === 'SignatureDoesNotMatch') signOut('Your secret key has been changed.');
+  }, [me.error]);
   // An outage is for the pages to report, within the frame.
   last.current = me.data ?? last.current;
   return show(last.current ? { data: last.current } : me, data => html`<${Frame} me=${data} />`);

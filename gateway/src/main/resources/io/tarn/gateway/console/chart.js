@@ -1,16 +1,22 @@
 // A live line chart of the last few minutes.
 
 import { html, uPlot, useLayoutEffect, useRef, useState } from './libraries.js';
-import { useEvent } from './ui.js';
+import { useEvent, useWidth } from './ui.js';
 
 const HEIGHT = 150;
 const LEAST_SPAN_SECONDS = 60;
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 
+function spanOf(times = []) {
+  const last = times.at(-1) ?? Date.now() / 1000;
+  return [Math.min(times[0] ?? last, last - LEAST_SPAN_SECONDS), last];
+}
+
 /** `lines` maps each line's name to its field in the points, which also have `seconds`. */
 export function Chart({ title, lines, points, format, top, steps }) {
   const holder = useRef();
   const plot = useRef();
+  const width = useWidth(holder);
   const [theme, setTheme] = useState();
   const [pointed, setPointed] = useState(null);
   useEvent('theme', () => setTheme({}));
@@ -21,10 +27,10 @@ export function Chart({ title, lines, points, format, top, steps }) {
     const { color, borderTopColor, fontFamily } = getComputedStyle(holder.current);
     const axis = { stroke: color, font: `11px ${fontFamily}`, ticks: { show: false } };
     plot.current = new uPlot({
-      width: holder.current.clientWidth, height: HEIGHT, padding: [8, 26, 0, 0], legend: { show: false },
+      width, height: HEIGHT, padding: [8, 26, 0, 0], legend: { show: false },
       cursor: { y: false, drag: { x: false } }, hooks: { setCursor: [chart => setPointed(chart.cursor.idx)] },
       scales: {
-        x: { time: false, range: (_, first, last) => [Math.min(first, last - LEAST_SPAN_SECONDS), last] },
+        x: { time: false, range: ({ data: [times] }) => spanOf(times) },
         y: { range: (_, __, most) => [0, top ?? Math.max(most * 1.15, 1)] },
       },
       axes: [
@@ -34,21 +40,18 @@ export function Chart({ title, lines, points, format, top, steps }) {
           values: (_, ticks) => ticks.map(format) },
       ],
       series: [{}, ...keys.map(key => getComputedStyle(key).backgroundColor).map(stroke =>
-        ({ stroke, width: 2, fill: stroke.replace(')', ', 0.1)'), points: { show: false } }))],
+        ({ stroke, width: 2, fill: stroke.replace(')', ', 0.1)'), points: { show: true, size: 4, fill: stroke } }))],
     }, [], holder.current);
-    const sizes = new ResizeObserver(([{ contentRect }]) => plot.current.setSize({ width: contentRect.width, height: HEIGHT }));
     const scheme = matchMedia('(prefers-color-scheme: dark)');
     scheme.onchange = () => setTheme({});
-    sizes.observe(holder.current);
     return () => {
       scheme.onchange = null;
-      sizes.disconnect();
       plot.current.destroy();
     };
-  }, [theme]);
+  }, [theme, width]);
   useLayoutEffect(() => {
     plot.current.setData(['seconds', ...Object.values(lines)].map(field => points.map(point => point[field])));
-  }, [points, theme]);
+  }, [points, theme, width]);
 
   const point = points[pointed] ?? points.at(-1) ?? {};
   return html`

@@ -22,7 +22,7 @@ export function setClock(reply) {
 export function deriveKeys(accessKey, secretKey, innerToken) {
   const expires = Math.floor(now() / 1000) + HOURS * 3600;
   const token = `console.1.${expires}.${innerToken}`;
-  return { accessKey, secretKey: sha256.hmac(secretKey, token), token, expires };
+  return { accessKey, secretKey: sha256.hmac(secretKey, token), token, expires, ofRole: innerToken !== '' };
 }
 
 function adopt(keys, farewell = '') {

@@ -97,6 +97,16 @@ export function useEvent(name, handler) {
   });
 }
 
+export function useWidth(holder) {
+  const [width, setWidth] = useState(300);
+  useLayoutEffect(() => {
+    const sizes = new ResizeObserver(([{ contentRect }]) => setWidth(Math.floor(contentRect.width)));
+    sizes.observe(holder.current);
+    return () => sizes.disconnect();
+  }, []);
+  return width;
+}
+
 /** Loads when the inputs change, on `refresh`, and if asked at intervals while the tab is in view. */
 export function useLoad(load, inputs = [], everyMillis = 0) {
   const subject = JSON.stringify(inputs);
@@ -148,7 +158,8 @@ export function Field({ label, hint, options, initial, type = 'text', ...rest })
   const control = options
     ? html`<select ...${rest}>${Object.entries(options).map(([value, words]) =>
       html`<option value=${value} defaultSelected=${value === initial}>${words}</option>`)}</select>`
-    : html`<input type=${type} defaultValue=${initial} autocomplete="off" spellcheck=${false} ...${rest} />`;
+    : type === 'textarea' ? html`<textarea rows="14" defaultValue=${initial} spellcheck=${false} ...${rest} />`
+      : html`<input type=${type} defaultValue=${initial} autocomplete="off" spellcheck=${false} ...${rest} />`;
   return html`<label class="field ${type}"><span>${label}</span>${control}${hint && html`<small>${hint}</small>`}</label>`;
 }
 

@@ -12,6 +12,7 @@ import io.tarn.gateway.testing.RawReply;
 import io.tarn.gateway.testing.RawRequest;
 import io.tarn.gateway.testing.TestGateway;
 import io.tarn.gateway.testing.TestUsers;
+import java.net.URLEncoder;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
@@ -101,6 +102,25 @@ class ConsoleTest {
                 .expect(200);
         assertThat(ownRights(session, token).text()).contains("InvalidAccessKeyId");
         ownRights(derive(ROOT, token), token).expect(200);
+    }
+
+    @Test
+    void aRolesSessionSignsInUntilTheRoleIsDeleted() {
+        String trust = TestUsers.policy("'Effect':'Allow','Action':'sts:AssumeRole','Principal':{'AWS':'*'}");
+        users.call("CreateRole", "RoleName=r&AssumeRolePolicyDocument=" + URLEncoder.encode(trust, UTF_8))
+                .expect(200);
+        RawReply role = TestUsers.query(
+                        tarn.raw("POST", "/").as(users.create("cy")),
+                        "sts",
+                        "AssumeRole",
+                        "RoleArn=arn:aws:iam::000000000000:role/r&RoleSessionName=cy")
+                .send()
+                .expect(200);
+        String token = token(3600) + role.one("SessionToken");
+        Credentials session = derive(new Credentials(role.one("AccessKeyId"), role.one("SecretAccessKey")), token);
+        assertThat(ownRights(session, token).expect(200).text()).contains("assumed-role/r/cy");
+        users.call("DeleteRole", "RoleName=r").expect(200);
+        assertThat(ownRights(session, token).text()).contains("InvalidToken");
     }
 
     @ParameterizedTest

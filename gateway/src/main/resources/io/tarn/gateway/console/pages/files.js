@@ -31,6 +31,12 @@ const newFolder = (bucket, folder) => ask({
   },
 });
 
+const removeBucket = bucket => ask({
+  title: `Delete ${bucket}`, action: 'Delete', danger: true,
+  body: html`<p>Only a bucket with no objects, old versions or snapshots can be deleted.</p>`,
+  run: () => send({ method: 'DELETE', path: `/${bucket}` }).then(() => go('buckets')),
+});
+
 function Picker({ onFiles, folders, children, ...rest }) {
   const input = useRef();
   const chosen = () => {
@@ -67,7 +73,9 @@ export function Files({ query: { bucket, prefix = '' } }) {
       <${Button} kind="plain" icon="share" label="Share" onClick=${() => share(bucket, key)} />
       <${Button} kind="plain" icon="download" label="Download" onClick=${() => download(bucket, key)} />`]);
   const empty = prefix === folder
-    ? html`<${State} icon="folder" title="Nothing is here">${writable && 'Drop files or folders here, or choose Upload.'}<//>`
+    ? html`<${State} icon="folder" title="Nothing is here">${writable && html`
+      <p>Drop files or folders here, or choose Upload.</p>
+      ${!prefix && html`<${Button} kind="small" onClick=${() => removeBucket(bucket)}>Delete the bucket<//>`}`}<//>`
     : html`<${State} icon="folder" title="No name starts so" />`;
 
   return html`

@@ -2,8 +2,10 @@
 
 import { html, useLayoutEffect, useRef } from '../libraries.js';
 import { bucketOf, isSnapshot, link, shortName, time } from '../format.js';
+import { useWidth } from '../ui.js';
 
-const COLUMN = 104;
+const LEAST_COLUMN = 104;
+const MOST_COLUMN = 190;
 const LANE = 74;
 const LABELS = 150;
 const RECENT = 12;
@@ -32,43 +34,45 @@ export function Graph({ bucket, buckets, snapshots, origins }) {
     stop.from = source && stops.find(each => each.snapshot === source);
     const after = stop.from?.column ?? (source && columns.get(bucketOf(source))) ?? -1;
     stop.column = Math.max(columns.get(stop.lane) ?? -1, after) + 1;
-    stop.fromX = LABELS + (Math.max(after, 0) + (stop.from ? 0 : 0.5)) * COLUMN + COLUMN / 2;
-    stop.x = LABELS + stop.column * COLUMN + COLUMN / 2;
+    stop.fromColumn = stop.from ? after : after + 0.5;
     columns.set(stop.lane, stop.column);
   }
-  const end = LABELS + (Math.max(-1, ...columns.values()) + 1.5) * COLUMN;
+  const now = Math.max(-1, ...columns.values()) + 1;
+  const step = Math.min(MOST_COLUMN, Math.max(LEAST_COLUMN, Math.floor((useWidth(holder) - LABELS) / (now + 1))));
+  const xOf = column => LABELS + (column + 0.5) * step;
+  const end = xOf(now);
   useLayoutEffect(() => holder.current.scrollTo(end, 0), [end]);
 
-  const edge = ({ origin, from, fromX, x, lane }) => {
+  const edge = ({ origin, from, fromColumn, column, lane }) => {
     const source = bucketOf(origin.source);
     if (!lanes.includes(source) || (!from && isSnapshot(origin.source))) return null;
-    const [fromY, y] = [yOf(source), yOf(lane)];
+    const [fromX, fromY, x, y] = [xOf(fromColumn), yOf(source), xOf(column), yOf(lane)];
     return html`<path class="edge ${origin.how}" d=${fromY === y ? `M${fromX} ${y}C${fromX} ${y - 34} ${x} ${y - 34} ${x} ${y}`
       : `M${fromX} ${fromY}C${fromX + 85} ${fromY} ${x - 60} ${y} ${x} ${y}`} />`;
   };
   const mark = (stop, words, target, shape) => html`
-    <a href=${target} aria-label=${words} transform="translate(${stop.x} ${yOf(stop.lane)})">
+    <a href=${target} aria-label=${words} transform="translate(${xOf(stop.column)} ${yOf(stop.lane)})">
       <title>${words}</title>${shape}</a>`;
   const snapshotMark = stop => mark(stop, `${stop.snapshot}, ${time(stop.at)}${stop.pins.length ? ', pinned' : ''}`,
     link('files', { bucket: stop.snapshot }), html`
       <circle r=${stop.pins.length ? 11 : 7} class=${stop.pins.length ? 'pinned' : ''} />
       ${stop.pins.length > 0 && html`<path class="pin" d="M-3-5h6m-4.500 0v3L-4 1.500h8L1.500-2v-3M0 1.500V6" />`}
-      <text y="27">${clipped(shortName(stop.snapshot), 14)}</text>`);
+      <text y="27">${clipped(shortName(stop.snapshot), Math.floor(step / 7.5))}</text>`);
   const originMark = stop => mark(stop, `${stop.lane} was ${stop.origin.how} from ${stop.origin.source}, ${time(stop.at)}`,
     link('lineage', { bucket: stop.lane }), html`<circle r="4" class="solid" /><text y="27" class="quiet">${stop.origin.how}</text>`);
 
   return html`<div class="scroll graph" ref=${holder}>
-    <svg width=${end + COLUMN / 2} height=${lanes.length * LANE + 8} role="group" aria-label="Snapshots and clones">
+    <svg width=${end + step / 2} height=${lanes.length * LANE + 8} role="group" aria-label="Snapshots and clones">
       ${stops.filter(stop => stop.origin).map(edge)}
       ${lanes.map((lane, place) => {
         const own = stops.filter(stop => stop.lane === lane);
-        const start = own[0]?.origin?.how === 'cloned' ? own[0].x : LABELS;
+        const start = own[0]?.origin?.how === 'cloned' ? xOf(own[0].column) : LABELS;
         return html`<g class="lane hue${place % 4}">
           <a href=${link('snapshots', { bucket: lane })}><title>${lane}</title>
-            <text class="label ${lane === bucket ? 'here' : ''}" x="0" y=${yOf(lane) + 4}>${clipped(lane, 19)}</text></a>
+            <text class="label ${lane === bucket ? 'here' : ''}" x="0" y=${yOf(lane) + 4}>${clipped(lane, 17)}</text></a>
           <path d="M${start} ${yOf(lane)}H${end}" />
           ${own.map(stop => (stop.origin ? originMark(stop) : snapshotMark(stop)))}
-          ${mark({ x: end, lane }, `${lane} as it is now`, link('files', { bucket: lane }),
+          ${mark({ column: now, lane }, `${lane} as it is now`, link('files', { bucket: lane }),
             html`<rect x="-24" y="-11" width="48" height="22" rx="11" /><text y="4" class="now">now</text>`)}</g>`;
       })}
     </svg></div>`;

@@ -8,7 +8,7 @@ import { Badge, Button, Card, Heading, Icon, Meter, Name, show, Stat, State, Tab
 
 const TONES = { up: 'good', down: 'bad', dead: 'bad', maintenance: 'warn', draining: 'warn' };
 const CHANGES = {
-  maintenance: ['Pause', 'Marks it as about to be restarted, so that its shards are not rebuilt meanwhile.'],
+  maintenance: ['Pause', 'Puts it in maintenance for a restart: its shards are not rebuilt meanwhile.'],
   drain: ['Drain', 'Moves all of its shards to other nodes, so that it can be removed.'],
   resume: ['Resume', 'Puts it back into ordinary service.'],
 };
@@ -17,7 +17,8 @@ const CHANGES = {
 export function capacityOf(nodes) {
   const disks = [...new Map(nodes.filter(node => node.totalBytes && !['down', 'dead'].includes(node.state))
     .map(node => [`${node.address} ${node.disk}`, node])).values()];
-  return { totalBytes: sum(disks, disk => disk.totalBytes), freeBytes: sum(disks, disk => disk.freeBytes) };
+  const total = field => sum(disks, disk => disk[field]);
+  return { disks: disks.length, totalBytes: total('totalBytes'), freeBytes: total('freeBytes') };
 }
 
 export const Health = ({ status: { problems } }) => html`
@@ -88,7 +89,7 @@ export function Nodes({ may }) {
       <${Health} status=${data} />
       ${data.backlog && html`<${Repair} ...${data} />`}
       <${Card} title="Capacity nodes" about="Each is one folder of shards, usually a whole disk.">
-        <${Table} columns=${['Node', 'Place', 'State', 'Disk', '>Shards', '>Stored', '>']} rows=${data.nodes ?? []}
+        <${Table} columns=${['Node', 'Place', 'State', 'Disk', '>Shards', '>Sealed', '>']} rows=${data.nodes ?? []}
           cells=${nodeCells} empty=${html`<${State} icon="nodes" title="No node is known">
             Start one with the storage role.<//>`} /><//>
       ${may('tarn:GetTiers') && html`<${Tiers} />`}

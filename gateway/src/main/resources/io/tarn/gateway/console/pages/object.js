@@ -19,7 +19,14 @@ const LIFETIMES = { 900: '15 minutes', 3600: '1 hour', 28_800: '8 hours', 86_400
 
 export const save = (href, name) => Object.assign(document.createElement('a'), { href, download: name }).click();
 
-const head = (bucket, key, more) => send({ method: 'HEAD', path: `/${bucket}/${key}`, ...more });
+/** A reply to HEAD cannot say why it refuses, so a GET is asked. */
+function head(bucket, key, more) {
+  const request = { path: `/${bucket}/${key}`, ...more };
+  return send({ ...request, method: 'HEAD' }).catch(async error => {
+    await send({ ...request, method: 'GET', headers: { range: 'bytes=0-0' } });
+    throw error;
+  });
+}
 
 /** The browser streams it to the disk, and shows the progress. It would not say why one was refused. */
 export const download = (bucket, key) => head(bucket, key).then(
@@ -28,10 +35,12 @@ export const download = (bucket, key) => head(bucket, key).then(
 
 function Lifetime() {
   const [seconds, setSeconds] = useState(3600);
+  const outlasts = lifetime => now() / 1000 + Number(lifetime) > session.keys.expires;
+  const options = Object.fromEntries(Object.entries(LIFETIMES).filter(([each]) => !(session.keys.ofRole && outlasts(each))));
   return html`
-    <${Field} label="Valid for" name="seconds" options=${LIFETIMES} value=${seconds}
+    <${Field} label="Valid for" name="seconds" options=${options} value=${seconds}
       onChange=${event => setSeconds(Number(event.target.value))} />
-    ${now() / 1000 + seconds > session.keys.expires && html`<${Field} label="Your secret key" name="secretKey"
+    ${outlasts(seconds) && !session.keys.ofRole && html`<${Field} label="Your secret key" name="secretKey"
       type="password" required hint="A link that outlasts your session is signed with it. It is not sent." />`}`;
 }
 
@@ -41,10 +50,10 @@ export const share = (bucket, key) => ask({
   run: async ({ seconds, secretKey }) => {
     const keys = secretKey ? { accessKey: session.keys.accessKey, secretKey } : session.keys;
     await head(bucket, key, { keys }).catch(error => {
-      throw secretKey && error.status === 403 ? new Error('That is not your secret key, or you may not read this.') : error;
+      throw error.code === 'SignatureDoesNotMatch' ? new Error('That is not your secret key.') : error;
     });
     return html`<${Copyable} label="Link" text=${presigned(bucket, key, seconds, {}, keys)} />
-      <small>It works until ${time(now() + seconds * 1000)}.</small>`;
+      <small>It works until ${time(now() + seconds * 1000)}${keys.ofRole && ', if your role session lasts'}.</small>`;
   },
 });
 
@@ -61,7 +70,7 @@ function Text({ bucket, name, size }) {
     method: 'GET', path: `/${bucket}/${name}`, headers: { range: `bytes=0-${TEXT_BYTES - 1}` }, signal,
   })).text());
   return show(start, text => (/\0|(\ufffd[^\ufffd]{0,40}){8}/.test(text) ? noPreview('This is not text. Download it to open it.')
-    : html`<pre tabindex="0">${text}</pre>
+    : html`<pre tabindex="0">${text.slice(0, TEXT_BYTES)}</pre>
       ${size > TEXT_BYTES && html`<footer><small>The first ${bytes(TEXT_BYTES)} of ${bytes(size)}.</small></footer>`}`));
 }
 

@@ -1,6 +1,6 @@
 // Health, capacity and live traffic.
 
-import { html, useRef } from '../libraries.js';
+import { html } from '../libraries.js';
 import { admin, ifAllowed } from '../api.js';
 import { Chart } from '../chart.js';
 import { bytes, count, counted, link, millis, percent, sum } from '../format.js';
@@ -10,6 +10,9 @@ import { capacityOf, Health } from './nodes.js';
 const SAMPLE_MILLIS = 2000;
 const KEPT_SECONDS = 300;
 const BINARY_STEPS = Array.from({ length: 50 }, (_, power) => 2 ** power);
+
+// Behind a balancer the answers come from several gateways, and only one's own can be subtracted.
+const gateways = new Map();
 
 /** Interpolates within the histogram's bucket, as Prometheus does. */
 function quantile(share, requests, latency) {
@@ -39,8 +42,6 @@ function pointBetween(before, after) {
 }
 
 function Traffic() {
-  // Behind a balancer the answers come from several gateways, and only one's own can be subtracted.
-  const gateways = useRef(new Map()).current;
   const traffic = useLoad(async signal => {
     const totals = await admin('metrics', {}, { signal });
     const { last, points = [] } = gateways.get(totals.gateway) ?? {};
@@ -65,7 +66,7 @@ function Traffic() {
 }
 
 function Totals({ status, usage = [] }) {
-  const { totalBytes, freeBytes } = capacityOf(status.nodes ?? []);
+  const { disks, totalBytes, freeBytes } = capacityOf(status.nodes ?? []);
   const up = status.nodes?.filter(node => node.state === 'up').length;
   return html`
     <div class="stats">
@@ -77,7 +78,7 @@ function Totals({ status, usage = [] }) {
       <${Stat} label="Nodes up" value=${status.nodes ? `${up} of ${status.nodes.length}` : '–'}>
         <small><a href=${link('nodes')}>Nodes and disks</a></small><//>
       <${Stat} label="Data survives the loss of" value=${status.survives ? counted(status.survives.disks, 'disk') : '–'}>
-        <small>New data is written as ${status.scheme ?? '–'}</small><//>
+        <small>${disks === 1 ? 'Every node is on one disk' : `New data is written as ${status.scheme ?? '–'}`}</small><//>
     </div>`;
 }
 

@@ -5,6 +5,7 @@ import { admin, all, iam, textOf } from '../api.js';
 import { ask } from '../dialog.js';
 import { link, time } from '../format.js';
 import { Badge, Button, Card, Copyable, Field, Heading, Icon, Name, show, State, Table, useLoad } from '../ui.js';
+import { Policies } from './policies.js';
 
 const PRESETS = {
   trainer: 'Trainer: reads, and warms the cache',
@@ -56,7 +57,6 @@ function Keys({ UserName }) {
     ];
   };
   return html`
-    <${Heading} title=${html`<a class="quiet" href=${link('users')}>Users</a><span class="slash">/</span><${Name} text=${UserName} />`} />
     <${Card} title="Access keys" actions=${html`<${Button} kind="primary" icon="plus" onClick=${create}>New key<//>`}>
       ${show(keys, answer => html`<${Table} columns=${['Access key', 'State', 'Created', '>']} rows=${all(answer, 'member')}
         cells=${cells} empty=${html`<${State} icon="lock" title="No keys">This user cannot sign in without one.<//>`} />`)}<//>`;
@@ -68,15 +68,18 @@ function UserList() {
   const cells = user => [
     html`<a class="entry" href=${link('users', { name: user.name })}><${Icon} name="user" /><${Name} text=${user.name} /></a>`,
     badges([...user.policies, ...user.groups.map(group => `group ${group}`)]), time(user.created), user.activeKeys,
-    html`<a class="button small" href=${link('users', { name: user.name })}>Keys</a>
+    html`<a class="button small" href=${link('users', { name: user.name })}>Keys and policies</a>
       <${Button} kind="small" onClick=${() => remove(user.name)}>Remove<//>`,
   ];
   return html`
-    <${Heading} title="Users" about="For roles, groups and your own policies, use any AWS IAM tool.">
+    <${Heading} title="Users" about="For roles and groups, use any AWS IAM tool.">
       <${Button} kind="primary" icon="plus" onClick=${add}>New user<//><//>
     <${Card}>${show(users, data => html`<${Table} columns=${['Name', 'Policies', 'Created', '>Active keys', '>']}
       rows=${data.users} cells=${cells} empty=${html`<${State} icon="user" title="Only root has keys">
         Give each person and pipeline their own, so that the audit trail can tell them apart.<//>`} />`)}<//>`;
 }
 
-export const Users = ({ query }) => (query.name ? html`<${Keys} UserName=${query.name} />` : html`<${UserList} />`);
+export const Users = ({ query: { name } }) => (!name ? html`<${UserList} />` : html`
+  <${Heading} title=${html`<a class="quiet" href=${link('users')}>Users</a><span class="slash">/</span>
+    <${Name} text=${name} />`} />
+  <${Keys} UserName=${name} /><${Policies} UserName=${name} />`);
