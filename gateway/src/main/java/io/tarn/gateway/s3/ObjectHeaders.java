@@ -1,5 +1,9 @@
 package io.tarn.gateway.s3;
 
+import static io.tarn.objects.ObjectText.CONTENT_HEADERS;
+import static io.tarn.objects.ObjectText.USER_PREFIX;
+import static io.tarn.objects.ObjectText.asAscii;
+import static io.tarn.objects.ObjectText.isPrintableAscii;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,17 +14,13 @@ import io.tarn.gateway.protocol.S3Request;
 import io.tarn.gateway.protocol.Text;
 import io.tarn.metadata.proto.Header;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /** The headers that are stored with an object and come back with it: content headers and user metadata. */
 final class ObjectHeaders {
-    private static final String USER_PREFIX = "x-amz-meta-";
     private static final String OVERRIDE_PREFIX = "response-";
-    static final List<String> CONTENT_HEADERS = List.of(
-            "cache-control", "content-disposition", "content-encoding", "content-language", "content-type", "expires");
 
     /** No browser runs these in the page's origin, or takes them for another type that it would. */
     private static final Set<String> INERT_TYPES = Set.of(
@@ -112,21 +112,5 @@ final class ObjectHeaders {
                 exchange.header(header.getName(), header.getValue());
             }
         }
-    }
-
-    /** Like AWS, sends a value that a header cannot carry as an RFC 2047 word. */
-    private static String asAscii(String value) {
-        return isPrintableAscii(value) && !value.startsWith(" ")
-                ? value
-                : "=?UTF-8?B?" + Base64.getEncoder().encodeToString(value.getBytes(UTF_8)) + "?=";
-    }
-
-    private static boolean isPrintableAscii(String text) {
-        for (int i = 0; i < text.length(); i++) {
-            if (text.charAt(i) < ' ' || text.charAt(i) > '~') {
-                return false;
-            }
-        }
-        return true;
     }
 }

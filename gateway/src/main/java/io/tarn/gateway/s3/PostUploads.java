@@ -19,6 +19,7 @@ import io.tarn.gateway.protocol.XmlElement;
 import io.tarn.gateway.protocol.XmlWriter;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.ObjectStore;
+import io.tarn.objects.ObjectText;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Instant;
@@ -83,7 +84,7 @@ record PostUploads(ObjectStore store, Authenticator authenticator) {
     private static Map<String, String> headersOf(Map<String, String> fields) {
         Map<String, String> headers = new HashMap<>();
         fields.forEach((name, value) -> {
-            if (ObjectHeaders.CONTENT_HEADERS.contains(name) || name.equals("content-md5")) {
+            if (ObjectText.CONTENT_HEADERS.contains(name) || name.equals("content-md5")) {
                 if (value.chars().anyMatch(c -> c < ' ' || c == 0x7f)) {
                     throw S3Error.InvalidArgument.because("The field " + name + " must not hold control characters.");
                 }

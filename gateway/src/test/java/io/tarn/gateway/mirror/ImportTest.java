@@ -97,7 +97,7 @@ class ImportTest extends TwoStores {
     @Test
     void aFullQuotaStopsItUntilThereIsRoom() {
         admin("set-quota", "'bucket':'@here','maxBytes':1000").expect(200);
-        admin("set-compression", "'bucket':'@here','compression':'zstd'").expect(200);
+        admin("set-compression", "'bucket':'@here','compression':true").expect(200);
         far.put("/k", "a".repeat(100_000));
         admin("add-import", ENDS).expect(200);
         Json stopped = run();

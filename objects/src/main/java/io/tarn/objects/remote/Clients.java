@@ -44,6 +44,12 @@ final class Clients {
     /** More than all mirrors together use, so that a client's read of the cold tier never waits for one. */
     private static final int MOST_CONNECTIONS = 2048;
 
+    static {
+        // The SDK parses the user's profile files even when it is given its own, and only these keep it from that.
+        System.setProperty("aws.configFile", "/dev/null");
+        System.setProperty("aws.sharedCredentialsFile", "/dev/null");
+    }
+
     private Clients() {}
 
     static S3Client open(Remote remote, Remotes.Keys keys) {
