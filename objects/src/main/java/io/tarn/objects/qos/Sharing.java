@@ -1,5 +1,6 @@
 package io.tarn.objects.qos;
 
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -31,8 +32,8 @@ final class Sharing {
     /** How far above its floor a tenant may be before it is held for others. */
     private static final double RESERVED_OVER_FLOOR = 1.15;
 
-    private final Squeeze floors = new Squeeze();
-    private final Squeeze fairness = new Squeeze();
+    private final Squeeze floors = new Squeeze(Duration.ofSeconds(10));
+    private final Squeeze fairness = new Squeeze(Duration.ofSeconds(5));
     private double crowdingFrom;
     private double askedOfOthers = Lane.OPEN;
 

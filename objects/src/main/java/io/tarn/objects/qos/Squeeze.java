@@ -1,5 +1,6 @@
 package io.tarn.objects.qos;
 
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -19,8 +20,6 @@ final class Squeeze {
     /** Long enough for other gateways to have heard and acted. */
     private static final int STEPS_AT_NARROWEST = 10;
 
-    private static final long CALM_LIFE_NANOS = 10_000_000_000L;
-
     /** A claimant that has more of its due than this is only making up for a shortfall. */
     private static final double FAR_SHORT = 0.75;
 
@@ -28,8 +27,14 @@ final class Squeeze {
     private static final double OUTDATED = 1.5;
 
     private final Map<Object, Calm> calms = new HashMap<>();
+    private final Duration calmLife;
     private double window = Lane.OPEN;
     private int stepsAtNarrowest;
+
+    /** A noted latency is trusted for {@code calmLife}: the dearer the narrowest window, the longer that should be. */
+    Squeeze(Duration calmLife) {
+        this.calmLife = calmLife;
+    }
 
     double window() {
         return window;
@@ -64,7 +69,7 @@ final class Squeeze {
         window = Math.clamp((factor < 1 ? Math.min(window, inUse) : window) * factor, narrowest, Lane.OPEN);
         stepsAtNarrowest = window <= narrowest && met < FAR_SHORT ? stepsAtNarrowest + 1 : 0;
         if (stepsAtNarrowest == STEPS_AT_NARROWEST) {
-            calms.put(claimant, new Calm(load.latency(), now + CALM_LIFE_NANOS));
+            calms.put(claimant, new Calm(load.latency(), now + calmLife.toNanos()));
             stepsAtNarrowest = 0;
         }
     }
