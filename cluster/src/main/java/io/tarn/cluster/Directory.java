@@ -1,5 +1,6 @@
 package io.tarn.cluster;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -11,12 +12,36 @@ import org.apache.ratis.server.RaftConfiguration;
  * says of itself counts before what the log says.
  */
 final class Directory {
+    // It asks every second or so. Once it has stopped, a new store may be made on purpose.
+    private static final Duration TOLD_FOR = Duration.ofSeconds(15);
+
     private final List<String> peers;
     private final Map<String, String> heard = new ConcurrentHashMap<>();
     private volatile List<String> roster = List.of();
+    private volatile boolean knowsOfGroup;
+    private volatile long toldUntilNanos = System.nanoTime();
 
-    Directory(List<String> peers) {
+    /** @param knowsOfGroup whether this process has files that show that the group once existed */
+    Directory(List<String> peers, boolean knowsOfGroup) {
         this.peers = peers;
+        this.knowsOfGroup = knowsOfGroup;
+    }
+
+    void sawGroup() {
+        knowsOfGroup = true;
+    }
+
+    boolean knowsOfGroup() {
+        return knowsOfGroup;
+    }
+
+    /** A process that knows of the group is looking for it. Peers that have lost everything learn of it only so. */
+    void toldOfGroup() {
+        toldUntilNanos = Waits.nanosAfter(TOLD_FOR);
+    }
+
+    boolean groupExisted() {
+        return knowsOfGroup || !Waits.isPast(toldUntilNanos);
     }
 
     void heardFrom(String member, String address) {

@@ -1,6 +1,6 @@
 package io.tarn.cluster;
 
-import com.google.protobuf.Empty;
+import com.google.protobuf.BoolValue;
 import io.tarn.cluster.net.Call;
 import io.tarn.cluster.net.Network;
 import io.tarn.cluster.proto.PeerReply;
@@ -12,7 +12,7 @@ record Host(
         Group group,
         Rules rules,
         Directory directory,
-        Call<Empty, Standing> standingCall,
+        Call<BoolValue, Standing> standingCall,
         Call<PeerRequest, PeerReply> peerCall,
         Call<PeerRequest, PeerReply> bulkCall) {
 
@@ -20,14 +20,15 @@ record Host(
         this(
                 group,
                 rules,
-                new Directory(group.peers()),
+                new Directory(group.peers(), group.used()),
                 standingCall(group.name()),
                 new Call<>("raft." + group.name(), PeerRequest.parser(), PeerReply.parser()),
                 new Call<>("checkpoint." + group.name(), PeerRequest.parser(), PeerReply.parser()));
     }
 
-    static Call<Empty, Standing> standingCall(String group) {
-        return new Call<>("standing." + group, Empty.parser(), Standing.parser());
+    /** The request says whether the caller knows that the group once existed. */
+    static Call<BoolValue, Standing> standingCall(String group) {
+        return new Call<>("standing." + group, BoolValue.parser(), Standing.parser());
     }
 
     String name() {

@@ -160,7 +160,7 @@ final class LocalMembers implements AutoCloseable {
         return Standing.newBuilder()
                 .setAddress(host.address())
                 .setHasFolders(!seats.isEmpty())
-                .setUsed(host.group().used())
+                .setUsed(host.directory().groupExisted())
                 .setGroup(group())
                 .addAllMembers(ids())
                 .setLeads(leads)

@@ -62,8 +62,11 @@ public final class ReplicatedDb implements AutoCloseable {
         link.belongTo(members.group());
         if (!host.isAlone()) {
             // Not before the folders are open: "I have no group" lets a peer found one.
-            host.network().serve(host.standingCall(), _ -> {
+            host.network().serve(host.standingCall(), callerKnowsOfGroup -> {
                 link.checkOpen();
+                if (callerKnowsOfGroup.getValue()) {
+                    host.directory().toldOfGroup();
+                }
                 return members.standing();
             });
             link.listen();

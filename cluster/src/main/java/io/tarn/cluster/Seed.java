@@ -1,6 +1,6 @@
 package io.tarn.cluster;
 
-import com.google.protobuf.Empty;
+import com.google.protobuf.BoolValue;
 import io.tarn.cluster.net.Network;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,7 +55,7 @@ public final class Seed implements AutoCloseable {
 
     /** Whether the process at this address runs a member of the group. {@code UNAVAILABLE} if it does not answer. */
     public static boolean holdsMember(Network network, String address, String group) {
-        return !network.call(address, Host.standingCall(group), Empty.getDefaultInstance(), Duration.ofSeconds(10))
+        return !network.call(address, Host.standingCall(group), BoolValue.of(true), Duration.ofSeconds(10))
                 .getGroup()
                 .isEmpty();
     }

@@ -161,6 +161,7 @@ final class Steward implements AutoCloseable {
                 led = UUID.fromString(leader.getGroup());
                 link.belongTo(leader.getGroup());
                 if (leader.getFormed()) {
+                    host.directory().sawGroup();
                     ready.complete(true);
                 }
             }
@@ -168,7 +169,7 @@ final class Steward implements AutoCloseable {
         boolean heardOfOne = Stream.concat(Stream.of(own), survey.answers().values().stream())
                 .anyMatch(process -> !process.getGroup().isEmpty() || process.getAddressesCount() > 0);
         if (!heardOfOne && (own.getUsed() || peers.stream().anyMatch(Standing::getUsed))) {
-            waitingFor = "its metadata: the node folders have been used, but no peer that answers has any. " + IF_LOST
+            waitingFor = "its metadata: this cluster has held a store, but no peer that answers has any. " + IF_LOST
                     + survey.silence();
         } else if (allAnswered && !heardOfOne && isFounder(peers)) {
             members.found();

@@ -1,6 +1,6 @@
 package io.tarn.cluster;
 
-import com.google.protobuf.Empty;
+import com.google.protobuf.BoolValue;
 import io.tarn.cluster.proto.Standing;
 import java.time.Duration;
 import java.util.List;
@@ -43,7 +43,7 @@ record Survey(Map<String, Standing> answers, Map<String, String> silent) {
         BlockingQueue<BooleanSupplier> arrivals = new LinkedBlockingQueue<>();
         for (String address : addresses) {
             var _ = host.network()
-                    .send(address, host.standingCall(), Empty.getDefaultInstance(), TIMEOUT)
+                    .send(address, host.standingCall(), BoolValue.of(host.directory().knowsOfGroup()), TIMEOUT)
                     .whenComplete((answer, failure) -> arrivals.add(() -> {
                         if (failure != null) {
                             Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;

@@ -54,6 +54,24 @@ class FormingTest {
     }
 
     @Test
+    void peersThatLostEverythingFoundNoGroupWhileAClientRemembersOne() throws IOException {
+        try (Processes group = new Processes(dir, "a", "b").form()) {
+            ReplicatedDb client = group.client("x");
+            client.awaitReady();
+            for (String peer : List.of("a", "b")) {
+                group.kill(peer);
+                FileUtils.deleteFully(group.dir(peer));
+            }
+            group.member("b");
+            assertThatThrownBy(client::members).isInstanceOf(StoreException.class);
+            group.member("a");
+            assertThatThrownBy(client::members).isInstanceOf(StoreException.class);
+            Waits.sleep(Duration.ofSeconds(1));
+            assertThat(group.dir("a").resolve("member")).doesNotExist();
+        }
+    }
+
+    @Test
     void aWipedMemberComesBackAsANewOneAndCopiesACheckpoint() throws IOException {
         try (Processes group = new Processes(dir, "a", "b", "c").form()) {
             submit(group.at("a"), "k=v");
