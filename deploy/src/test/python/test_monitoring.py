@@ -44,7 +44,7 @@ def test_dashboard_alerts_and_manual_match_a_real_scrape(new_server, tmp_path):
     for bucket in "data", "copy":
         s3.create_bucket(Bucket=bucket)
     s3.put_object(Bucket="data", Key="k", Body=b"x")
-    MIRROR
+    #MIRROR
     address = server.endpoint.removeprefix("http://")
     text = wait_for(lambda: "tarn_backup_age" in (text := get(address, METRICS)[1]) and text, "a backup")
     promtool("check", "metrics", stdin=text.encode())
