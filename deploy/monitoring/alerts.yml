@@ -98,3 +98,10 @@ groups:
         annotations:
           summary: "The mirror {{ $labels.mirror }} is over an hour behind."
           description: "See 'tarn mirror status'."
+      - alert: TarnMirrorIncomplete
+        expr: max by (job, mirror) (tarn_mirror_failing + tarn_mirror_uncopied_keys) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The mirror {{ $labels.mirror }} fails, or leaves keys out."
+          description: "See 'tarn mirror status' and 'tarn mirror uncopied'."

@@ -38,15 +38,21 @@ def promtool(*words, stdin=None):
     return run("promtool", *words, environment=os.environ, stdin=stdin)
 
 
-def test_dashboard_alerts_and_manual_match_a_real_scrape(new_server, tmp_path):
+def test_dashboard_alerts_and_manual_match_a_real_scrape(new_server, minio, tmp_path):
     server = new_server(TARN_METRICS_TOKEN=TOKEN).start()
     s3, environment = server.s3(), server.client_environment
-    for bucket in "data", "copy":
-        s3.create_bucket(Bucket=bucket)
+    s3.create_bucket(Bucket="data")
     s3.put_object(Bucket="data", Key="k", Body=b"x")
-    #MIRROR
+    minio.register(server, "far")
+    minio.s3().create_bucket(Bucket="copy")
+    run(TARN, "mirror", "add", "data", "far/copy", environment=environment)
     address = server.endpoint.removeprefix("http://")
-    text = wait_for(lambda: "tarn_backup_age" in (text := get(address, METRICS)[1]) and text, "a backup")
+
+    def whole_scrape():
+        text = get(address, METRICS)[1]
+        return "tarn_backup_age" in text and not re.search(r"tarn_source_up\{.*} 0", text) and text
+
+    text = wait_for(whole_scrape, "a backup, and an answer from every source")
     promtool("check", "metrics", stdin=text.encode())
     promtool("check", "rules", MONITORING / "alerts.yml")
     assert scrape(address)["tarn_disk_syncs_total"] >= 3

@@ -47,7 +47,8 @@ def test_sigterm_lets_an_upload_finish(new_server):
                        "Expect: 100-continue\r\n\r\n".encode())
         assert b" 100 " in reply.readline()
         server.process.terminate()
-        wait_for(stopped_listening, "the listener to close")
+        # In bursts, so that some connections arrive at the very moment that it closes.
+        wait_for(lambda: any(stopped_listening() for _ in range(2000)), "the listener to close")
         upload.sendall(b"late")
         assert b"HTTP/1.1 200 " in reply.read()
     assert server.process.wait(timeout=30) == 128 + signal.SIGTERM

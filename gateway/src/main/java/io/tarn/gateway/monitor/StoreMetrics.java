@@ -6,6 +6,7 @@ import io.tarn.cluster.Member;
 import io.tarn.objects.ClusterControl;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.StoreCache;
+import io.tarn.objects.mirror.Mirrors;
 import io.tarn.objects.proto.BackupStatus;
 import io.tarn.objects.qos.Qos;
 import io.tarn.placement.ClusterReport;
@@ -38,6 +39,7 @@ final class StoreMetrics {
         source("containers", samples -> addMembers(samples, "containers", cluster.containerMembers()));
         source("data", samples -> addData(samples, cluster.report()));
         source("backup", samples -> addBackup(samples, store.backups().status()));
+        source("mirrors", samples -> store.mirrors().list().forEach(mirror -> addMirror(samples, mirror)));
     }
 
     private void source(String name, Consumer<Samples> reader) {
@@ -142,6 +144,15 @@ final class StoreMetrics {
                 "Since a backup was last known to hold everything.",
                 exists ? secondsSince(backup.getCurrentMillis()) : Double.POSITIVE_INFINITY);
         samples.gauge("tarn_backup_failures", "Backups that have failed in a row.", backup.getFailures());
+    }
+
+    private static void addMirror(Samples samples, Mirrors.Status status) {
+        String[] labels = {"mirror", status.mirror().getName()};
+        boolean failing = status.state() == Mirrors.State.FAILING;
+        long uncopied = status.mirror().getUncopied();
+        samples.gauge("tarn_mirror_lag_seconds", "How far a mirror is behind.", Samples.seconds(status.lag()), labels);
+        samples.gauge("tarn_mirror_failing", "Whether its last pass failed.", bit(failing), labels);
+        samples.gauge("tarn_mirror_uncopied_keys", "Keys that it could not copy.", uncopied, labels);
     }
 
     private static double secondsSince(long epochMillis) {
