@@ -97,7 +97,12 @@ def test_the_cold_tier_survives_the_death_of_either_side(new_server, cold_bucket
     wait_for(lambda: status(server)["cold"]["problem"], "the outage to show")
     assert get(s3, "large", Range="bytes=0-99999") == large[:100_000]
     minio.start()
-    await_upload(minio, ignoring=first)
+    second = await_upload(minio, ignoring=first)
+    minio.process.send_signal(signal.SIGSTOP)
+    server.stop()  # which must not wait for the upload
+    minio.process.send_signal(signal.SIGCONT)
+    server.start()
+    await_upload(minio, ignoring=first + second)
     s3 = seal(server)
     wait_for(lambda: (stored(server) or {}).get("cold", 0) > len(large), "the move", 120)
     assert get(s3, "large", "data--snap-before") == large

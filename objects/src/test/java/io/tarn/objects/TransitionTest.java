@@ -14,9 +14,11 @@ import io.tarn.metadata.proto.Lifecycle.Rule;
 import io.tarn.metadata.proto.Lifecycle.Transition;
 import io.tarn.metadata.proto.StorageClass;
 import io.tarn.metadata.proto.UploadName;
+import io.tarn.objects.backup.Recovery;
 import io.tarn.objects.tier.TierMoves;
 import io.tarn.objects.tier.Tiers;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
@@ -32,9 +34,11 @@ class TransitionTest {
 
     private TestStore tarn;
     private TierMoves far;
+    private Path dir;
 
     @BeforeEach
     void open(@TempDir Path dir) throws IOException {
+        this.dir = dir;
         tarn = new TestStore(dir);
         far = new TierMoves(tarn.store);
         tarn.names().buckets().create("data");
@@ -156,6 +160,19 @@ class TransitionTest {
         tarn.collect();
         assertThat(far.objects()).isEmpty();
         tarn.store.remotes().remove("far");
+        assertThat(tarn.get("data", "k")).isEqualTo(random(1, SIZE));
+    }
+
+    @Test
+    void coldDataOutlivesTheLossOfAllMetadata() throws IOException {
+        tarn.put("data", "k", random(1, SIZE));
+        tarn.store.tiers().setPolicy(false, policy -> policy.setColdIdleSeconds(0));
+        tarn.collect();
+        assertThat(cold()).isEqualTo(1);
+        tarn.close();
+        Files.move(dir.resolve("metadata"), dir.resolve("lost"));
+        Recovery.run(Site.alone(List.of(dir)), new Recovery.Request(null, List.of(), false, false), _ -> {});
+        tarn = new TestStore(dir);
         assertThat(tarn.get("data", "k")).isEqualTo(random(1, SIZE));
     }
 

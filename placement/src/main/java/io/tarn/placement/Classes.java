@@ -70,6 +70,8 @@ final class Classes {
                 .filter(which.and(Entry::isMember))
                 .collect(Collectors.groupingBy(
                         Entry::rack, Collectors.groupingBy(topology::unit, Collectors.counting())));
+        // Racks that are down count, or an outage would widen the class's containers into the racks that are left.
+        int allRacks = Math.max(1, topology.count(Entry::isMember, Entry::rack));
         for (int data = wanted.data(); data > 0; data--) {
             Scheme scheme = new Scheme(data, wanted.parity());
             long room = 0;
@@ -77,7 +79,7 @@ final class Classes {
                 long inRack = units.values().stream()
                         .mapToLong(nodes -> Math.min(nodes, topology.mostShardsInUnit(scheme)))
                         .sum();
-                room += Math.min(inRack, topology.mostShardsInRack(scheme));
+                room += Math.min(inRack, Math.max(scheme.parity(), Math.ceilDiv(scheme.shards(), allRacks)));
             }
             if (room >= scheme.shards()) return data;
         }

@@ -11,6 +11,7 @@ import java.util.List;
  * @param survives how many more failures the weakest container can take
  * @param complete false while the leader is still going through the containers, when the figures may be too kind
  * @param bytesOnDisk of sealed containers, parity included
+ * @param bytesInCold of the containers in the cold tier
  */
 public record ClusterReport(
         String scheme,
@@ -20,7 +21,8 @@ public record ClusterReport(
         Backlog backlog,
         boolean complete,
         long containers,
-        long bytesOnDisk) {
+        long bytesOnDisk,
+        long bytesInCold) {
     public enum NodeState {
         UP,
         /** Silent or failing, and expected back. */

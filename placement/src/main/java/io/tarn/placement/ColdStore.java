@@ -10,7 +10,7 @@ import java.util.function.Supplier;
  * could not be asked or refused, so nothing is known of the object.
  */
 public interface ColdStore {
-    /** Stores the whole object or nothing. The bytes may be asked for more than once. */
+    /** Stores the whole object or nothing. The bytes may be asked for more than once. An interrupt ends it. */
     void put(ColdTarget target, String name, long length, Supplier<InputStream> bytes) throws IOException;
 
     /** Returns fewer bytes if the object is short, and none if it is missing. */

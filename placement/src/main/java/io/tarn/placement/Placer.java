@@ -89,8 +89,9 @@ final class Placer {
         return inUnit >= unitLimit || inRack >= rackLimit;
     }
 
+    /** What a rack may hold for good: no more than parity, unless there are too few racks for that. */
     int rackLimit() {
-        return topology.mostShardsInRack(scheme);
+        return Math.max(scheme.parity(), evenOverRacks());
     }
 
     int anyRack() {

@@ -42,7 +42,8 @@ final class Reports {
                                 .sum()),
                 overview.getComplete(),
                 overview.getTotals().getContainers(),
-                overview.getTotals().getSealedBytesOnDisk());
+                overview.getTotals().getSealedBytesOnDisk(),
+                overview.getTopology().getCold().getUsage().getBytes());
     }
 
     private static NodeSummary summary(Entry node) {

@@ -208,11 +208,6 @@ final class Topology {
         return scheme.parity() == 0 ? even : Math.min(even, scheme.parity());
     }
 
-    /** What a rack may hold for good: no more than parity, unless there are too few racks for that. */
-    int mostShardsInRack(Scheme scheme) {
-        return Math.max(scheme.parity(), Math.ceilDiv(scheme.shards(), Math.max(1, writableRacks)));
-    }
-
     /** The most data shards, up to the scheme's, that fit with its parity on the members that are not lost. */
     int fittingData(Scheme scheme) {
         Map<Integer, Integer> shards = new HashMap<>();

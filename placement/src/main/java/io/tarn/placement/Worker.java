@@ -84,7 +84,7 @@ final class Worker implements AutoCloseable {
                 whole = mending.isWhole();
             } else {
                 shop.reader().forget(state.id());
-                if (target.isCold()) new Offloading(shop, target, state.length(), this::pace).run();
+                if (target.isCold()) new Offloading(shop, target, state.length(), this::pace).run(() -> closed);
                 else run(new Reencoding(shop, target, state.length()), order);
                 verify(order, target);
                 whole = true;
@@ -137,7 +137,6 @@ final class Worker implements AutoCloseable {
     }
 
     private void pace(Runnable step) {
-        if (closed) throw stopping();
         paced(() -> {
             step.run();
             return true;

@@ -17,7 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -154,6 +156,25 @@ class ColdTierTest {
         store.placement.audit();
         store.maintain();
         assertThat(store.shardFiles()).isEmpty();
+        store.verify();
+    }
+
+    @Test
+    void anUploadThatHangsDoesNotHoldUpAStop() {
+        AtomicBoolean hangs = new AtomicBoolean();
+        bucket.onPut = _ -> {
+            hangs.set(true);
+            while (!Thread.interrupted()) LockSupport.park();
+            throw new IllegalStateException("interrupted");
+        };
+        putCold(100_000);
+        store.sealAll();
+        TestCluster.await(() -> store.placement.maintain() && hangs.get());
+        store.close();
+        bucket.onPut = _ -> {};
+        restart();
+        store.maintain();
+        assertThat(bucket.objects).hasSize(1);
         store.verify();
     }
 

@@ -182,6 +182,17 @@ class TieringTest {
     }
 
     @Test
+    void theLossOfARackDoesNotWidenAClassIntoTheOthers() {
+        add(12, 3, "capacity", TIB);
+        add(10, 2, "nvme", TIB);
+        start(10);
+        cluster.down.addAll(cluster.nodesIn("rack2"));
+        settle();
+        settle();
+        assertThat(schemes()).containsExactly("rs-3-3");
+    }
+
+    @Test
     void eachClassIsBalancedByItself() {
         add(9, 1, "capacity", TIB);
         add(9, 1, "nvme", TIB);

@@ -71,6 +71,7 @@ record StatusCalls(ObjectStore store) {
                 .put("scheme", report.scheme())
                 .put("containers", report.containers())
                 .put("bytesOnDisk", report.bytesOnDisk())
+                .put("bytesInCold", report.bytesInCold())
                 .put("complete", report.complete())
                 .put(
                         "survives",
