@@ -48,6 +48,7 @@ metadata:
   recoverArgs: []  # such as [--accept-loss]
 
 # One StatefulSet for each entry that has replicas. Add one for each rack, with a "rack" and a "nodeSelector".
+# An upgrade restarts a pod of each at once. With several, set "updateStrategy: OnDelete" and delete the pods in turn.
 storage:
   capacity:
     replicas: 4

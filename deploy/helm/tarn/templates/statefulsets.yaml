@@ -36,6 +36,8 @@ spec:
   podManagementPolicy: Parallel
   # A restarted node gets time to be heard from by all, before the next one is stopped.
   minReadySeconds: 15
+  updateStrategy:
+    type: {{ $set.updateStrategy | default "RollingUpdate" }}
   selector:
     matchLabels:
       {{- $labels | nindent 6 }}
