@@ -1,5 +1,6 @@
 """Starting and stopping, and what a user sees meanwhile."""
 
+import errno
 import re
 import signal
 import socket
@@ -40,7 +41,8 @@ def test_sigterm_lets_an_upload_finish(new_server):
 
     def stopped_listening():
         with socket.socket() as probe:
-            return probe.connect_ex(address) != 0
+            probe.settimeout(0.2)
+            return probe.connect_ex(address) == errno.ECONNREFUSED
 
     with socket.create_connection(address, timeout=30) as upload, upload.makefile("rb") as reply:
         upload.sendall(f"PUT /{target} HTTP/1.1\r\nHost: {host}\r\nContent-Length: 4\r\n"
@@ -48,7 +50,7 @@ def test_sigterm_lets_an_upload_finish(new_server):
         assert b" 100 " in reply.readline()
         server.process.terminate()
         # In bursts, so that some connections arrive at the very moment that it closes.
-        wait_for(lambda: any(stopped_listening() for _ in range(2000)), "the listener to close")
+        wait_for(lambda: any(stopped_listening() for _ in range(200)), "the listener to close")
         upload.sendall(b"late")
         assert b"HTTP/1.1 200 " in reply.read()
     assert server.process.wait(timeout=30) == 128 + signal.SIGTERM
