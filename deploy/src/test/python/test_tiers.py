@@ -183,14 +183,15 @@ class Cluster:
     def __init__(self, folder):
         self.folder = folder
         with contextlib.ExitStack() as sockets:
-            self.addresses = [f"127.0.0.1:{sockets.enter_context(socket.create_server(('127.0.0.1', 0))).getsockname()[1]}"
-                              for _ in range(len(self.CLASSES) + 1)]
+            unused = [sockets.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(5)]
+            self.addresses = [f"127.0.0.1:{each.getsockname()[1]}" for each in unused]  # the last is for S3
         self.client_environment = os.environ | {
             "AWS_ENDPOINT_URL": f"http://{self.addresses[-1]}", "AWS_DEFAULT_REGION": "us-east-1",
             "AWS_ACCESS_KEY_ID": "root-access-key", "AWS_SECRET_ACCESS_KEY": "root-secret-key"}
         self.s3 = boto3.client(
-            "s3", endpoint_url=f"http://{self.addresses[-1]}", region_name="us-east-1", aws_access_key_id="root-access-key",
-            aws_secret_access_key="root-secret-key", config=Config(retries={"total_max_attempts": 1}))
+            "s3", endpoint_url=f"http://{self.addresses[-1]}", region_name="us-east-1",
+            aws_access_key_id="root-access-key", aws_secret_access_key="root-secret-key",
+            config=Config(retries={"total_max_attempts": 1}))
         self.processes = {}
 
     def start(self, *hosts):
@@ -200,8 +201,9 @@ class Cluster:
             roles = ["storage"] if host else ["metadata,storage,gateway", "--listen", self.addresses[-1]]
             with (self.folder / f"{host}.log").open("wb") as log:
                 self.processes[host] = subprocess.Popen(
-                    [TARN, "node", "--data", self.folder / str(host), "--class", self.CLASSES[host], "--scheme", "rs-2-1",
-                     "--cluster-listen", self.addresses[host], "--peers", self.addresses[0], "--roles", *roles],
+                    [TARN, "node", "--data", self.folder / str(host), "--class", self.CLASSES[host],
+                     "--scheme", "rs-2-1", "--cluster-listen", self.addresses[host], "--peers", self.addresses[0],
+                     "--roles", *roles],
                     env=os.environ | keys, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         for host in hosts:
             wait_for(lambda host=host: self._is_ready(host), f"host {host}", 120)
@@ -235,7 +237,7 @@ def test_writes_land_on_the_fast_class_drain_and_come_back(cluster):
     s3, content = cluster.s3, random.Random(2).randbytes(8 * MIB)
     s3.create_bucket(Bucket="data")
     tarn(cluster, "tier", "set", "--fast-idle", "1h")
-    s3.put_object(Bucket="data", Key="probe", StorageClass="EXPRESS_ONEZONE")  # accepted once the gateway knows all hosts
+    s3.put_object(Bucket="data", Key="pinned", StorageClass="EXPRESS_ONEZONE")
     s3.put_object(Bucket="data", Key="k", Body=content)
     assert cluster.classes_with_shards() == {"nvme"}
     cluster.kill(0)
