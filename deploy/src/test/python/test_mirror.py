@@ -107,17 +107,21 @@ def test_an_import_outlives_a_kill_of_either_side(server, minio):
 
 
 def test_keys_that_minio_refuses_are_reported(server, minio):
-    refused = ["/a", "a//b", "x" * 300]
-    for key in *refused, "a", "z":
+    refused = ["/a", "d/./b", "d//b", "x" * 300]
+    for key in *refused, "a", "d/b":
         server.s3().put_object(Bucket="data", Key=key, Body=key.encode())
     assert b"404 NoSuchBucket" in mirror(server, "add", "data", "far/absent", check=False).stderr
-    mirror(server, "add", "data", "far/data")
+    mirror(server, "add", "data", "far/data", "--delete")
     result = mirror(server, "run", "data", check=False)
-    assert result.returncode == 1 and b"3 keys could not be copied" in result.stderr
+    assert result.returncode == 1 and b"4 keys could not be copied" in result.stderr
     lines = map(json.loads, mirror(server, "uncopied", "data", "--json").stdout.splitlines())
     assert [line["key"] for line in lines if line["type"] == "uncopied"] == refused
-    assert keys_of(minio.s3(), "data") == ["a", "z"]
-    assert minio.s3().get_object(Bucket="data", Key="a")["Body"].read() == b"a"
+    for key in refused:
+        server.s3().delete_object(Bucket="data", Key=key)
+    mirror(server, "run", "data")
+    there = minio.s3()
+    assert {key: there.get_object(Bucket="data", Key=key)["Body"].read() for key in keys_of(there, "data")} \
+        == {"a": b"a", "d/b": b"d/b"}
 
 
 def test_the_servers_own_aws_settings_are_not_used(new_server, minio, tmp_path):

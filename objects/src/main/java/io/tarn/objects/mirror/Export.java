@@ -77,12 +77,13 @@ final class Export implements Transfer {
     private Outcome apply(Change change) {
         String key = change.key();
         StoredObject object = change.after();
+        // MinIO drops the slash, and would overwrite or delete another object.
+        boolean ambiguous = there(key).startsWith("/");
         if (object == null) {
-            if (!mirror.getDeletes()) {
-                return Outcome.NOTHING;
-            }
-            brake.paced(() -> s3().deleteObject(delete -> delete.bucket(bucket).key(there(key))));
-            return Outcome.DELETED;
+            return mirror.getDeletes() && !ambiguous ? delete(key) : Outcome.NOTHING;
+        }
+        if (ambiguous) {
+            return Outcome.ofFailure("its key starts with '/', which some services drop: mirror into a folder");
         }
         if (Protection.of(object.getEncryption()).needsCustomerKey()) {
             return Outcome.ofFailure("it is encrypted with a customer's key (SSE-C), which Tarn does not have");
@@ -96,6 +97,19 @@ final class Export implements Transfer {
             putParts(key, object);
         }
         return Outcome.ofCopy(object.getSize());
+    }
+
+    private Outcome delete(String key) {
+        try {
+            brake.paced(() -> s3().deleteObject(delete -> delete.bucket(bucket).key(there(key))));
+            return Outcome.DELETED;
+        } catch (S3Exception e) {
+            // A name that it would not store, it will not delete either.
+            if (e.statusCode() == 400 && at.ledger().isUncopied(mirror, key)) {
+                return Outcome.NOTHING;
+            }
+            throw e;
+        }
     }
 
     /** False if the remote has lost the object, or will not change its tags in place. */

@@ -96,7 +96,7 @@ public final class Mirrors implements AutoCloseable {
         refuseUnless(
                 prefix.length() <= MOST_PREFIX_CHARACTERS
                         && PREFIX.matcher(prefix).matches(),
-                "The prefix is a folder of at most 256 characters: it ends in '/', and has no empty, '.' or '..' part.");
+                "The prefix is a folder: up to 256 characters that end in '/', with no empty, '.' or '..' part.");
         refuseUnless(
                 !mirror.getInward() || !Names.isSnapshot(mirror.getBucket()),
                 "A snapshot is read-only. Import into a bucket.");

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.http.ContentStreamProvider;
 
-/** A range of a stored object as a request's body. Each signing and each retry reads it afresh, so none is buffered. */
+/** A range of a stored object as a request's body. Unless it fits one chunk, each signing and retry reads it again. */
 final class ObjectBody implements ContentStreamProvider, AutoCloseable {
     private final Supplier<ObjectReader> opener;
     private final Brake brake;
@@ -22,7 +22,7 @@ final class ObjectBody implements ContentStreamProvider, AutoCloseable {
     }
 
     byte[] md5() {
-        close();
+        restart();
         Md5 md5 = Md5.plain();
         for (ByteBuffer bytes = unread(); bytes != null; bytes = unread()) {
             md5.update(bytes);
@@ -34,7 +34,7 @@ final class ObjectBody implements ContentStreamProvider, AutoCloseable {
     /** Ends the stream before it. */
     @Override
     public InputStream newStream() {
-        close();
+        restart();
         return new InputStream() {
             @Override
             public int read() {
@@ -55,17 +55,25 @@ final class ObjectBody implements ContentStreamProvider, AutoCloseable {
         };
     }
 
+    private void restart() {
+        if (reader != null && chunk != null && chunk.bytes().limit() == reader.range().length()) {
+            chunk.bytes().rewind();
+        } else {
+            close();
+        }
+    }
+
     /** Null at the end. */
     private @Nullable ByteBuffer unread() {
-        if (chunk == null || !chunk.bytes().hasRemaining()) {
+        if (reader == null) {
+            reader = opener.get();
+        }
+        if (reader.remaining() > 0 && (chunk == null || !chunk.bytes().hasRemaining())) {
             brake.check();
             closeChunk();
-            if (reader == null) {
-                reader = opener.get();
-            }
             chunk = reader.next();
         }
-        return chunk == null ? null : chunk.bytes();
+        return chunk != null && chunk.bytes().hasRemaining() ? chunk.bytes() : null;
     }
 
     private void closeChunk() {
