@@ -95,7 +95,8 @@ class Console:
 
     def control(self, words, row=None):
         within = f"//tr[contains(., '{row}')]" if row else ""
-        path = f"{within}//*[self::button or self::a][normalize-space() = '{words}' or @aria-label = '{words}' or b = '{words}']"
+        named = " or ".join(f"{part} = '{words}'" for part in ["normalize-space()", "@aria-label", "b"])
+        path = f"{within}//*[self::button or self::a][{named}]"
         return self.until(lambda: self._usable(path), f"the control '{words}'")
 
     def click(self, words, row=None):
@@ -137,9 +138,10 @@ class Console:
 
     def errors(self):
         """Uncaught exceptions and breaches of the page's policy since the last call."""
+        about_plain_http = ["Cross-Origin-Opener-Policy", "insecure connection"]
         return [entry["message"] for entry in self.driver.get_log("browser")
                 if entry["level"] == "SEVERE" and entry["source"] != "network"
-                and "Cross-Origin-Opener-Policy" not in entry["message"] and "insecure connection" not in entry["message"]]
+                and not any(words in entry["message"] for words in about_plain_http)]
 
     def picture(self, name):
         """Saves the page, light and dark, if there is a folder for that."""

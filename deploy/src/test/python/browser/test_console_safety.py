@@ -88,7 +88,8 @@ def test_a_user_with_one_bucket(console, server, s3, bucket, tmp_path):
 
 
 def test_the_secret_is_not_kept_and_signing_out_ends_every_tab(console, server):
-    access_key, secret_key = (server.client_environment[f"AWS_{name}"] for name in ["ACCESS_KEY_ID", "SECRET_ACCESS_KEY"])
+    access_key = server.client_environment["AWS_ACCESS_KEY_ID"]
+    secret_key = server.client_environment["AWS_SECRET_ACCESS_KEY"]
     assert console.script("return [isSecureContext, crypto.subtle]") == [False, None]
     assert secret_key not in console.script("return JSON.stringify([sessionStorage, localStorage])")
     assert console.driver.get_cookies() == []
@@ -211,7 +212,8 @@ def test_another_site_can_neither_act_nor_frame(console, s3, bucket):
     assert keys_of(s3, bucket) == ["kept"]
     assert s3.list_buckets(Prefix=f"{bucket}--snap-")["Buckets"] == []
     console.open("audit", type="denial")
-    console.until(lambda: console.driver.refresh() or console.settle() or "admin:create-snapshot" in console.text(), "the denial")
+    console.until(lambda: console.driver.refresh() or console.settle() or "admin:create-snapshot" in console.text(),
+                  "the denial")
 
 
 def test_an_outage_is_reported_and_passes(console):

@@ -217,7 +217,8 @@ def test_an_operators_pages(console, server, s3):
     with traffic(server, "images"):
         console.click("Overview")
         console.sees("The store is healthy", "6 of 6", "Of reads 100%")
-        console.until(lambda: re.search(r"Read [1-9].*iB/s Written [1-9].* p99 [\d.]+ m?s", console.text()), "the charts")
+        rates = re.compile(r"Read [1-9].*iB/s Written [1-9].* p99 [\d.]+ m?s")
+        console.until(lambda: rates.search(console.text()), "the charts")
         console.picture("overview")
     console.open("buckets")
     console.picture("buckets")

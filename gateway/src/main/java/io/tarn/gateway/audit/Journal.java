@@ -142,7 +142,7 @@ final class Journal implements Closeable {
         return null;
     }
 
-    /** The newest whole lines that end at or before the place, if any are kept. No line may be longer than the limit. */
+    /** The newest whole lines before the place, if any are kept. No line may be longer than the limit. */
     synchronized @Nullable Batch before(Position place, int mostBytes) throws IOException {
         for (long at = Math.min(place.segment, segment); at > segment - SEGMENTS; at--) {
             Path path = at == segment ? file : pathOf(at);

@@ -33,7 +33,8 @@ export function refusal(status, text, keys = session.keys) {
 export async function send(request) {
   const { url, headers } = signed(request);
   const { method, body, signal } = request;
-  const reply = await fetch(url, { method, body, signal, headers: { ...request.headers, ...headers }, cache: 'no-store' })
+  const reply = await fetch(url,
+    { method, body, signal, headers: { ...request.headers, ...headers }, cache: 'no-store' })
     .catch(error => { throw signal?.aborted ? error : unreachable(); });
   setClock(reply);
   if (!reply.ok) throw refusal(reply.status, await reply.text(), request.keys);

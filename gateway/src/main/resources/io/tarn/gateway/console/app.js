@@ -95,7 +95,8 @@ function SignedIn() {
   const me = useLoad(() => admin('own-rights', { actions: ACTIONS }));
   const last = useRef();
   useEffect(() => {
-    const timer = setInterval(() => now() >= session.keys?.expires * 1000 && signOut('Your session has expired.'), 1000);
+    const timer = setInterval(() => now() >= session.keys?.expires * 1000 && signOut('Your session has expired.'),
+      1000);
     return () => {
       clearInterval(timer);
       closeDialog();

@@ -58,7 +58,8 @@ export function Chart({ title, lines, points, format, top, steps }) {
     <section class="card chart">
       <header><h2>${title}</h2>
         <div class="row">${Object.entries(lines).map(([name, field]) => html`<span><i class="key" />
-          <span class="quiet">${name}</span> <b>${typeof point[field] === 'number' ? format(point[field]) : '–'}</b></span>`)}
+          <span class="quiet">${name}</span> <b>
+            ${typeof point[field] === 'number' ? format(point[field]) : '–'}</b></span>`)}
         </div></header>
       <div class="plot" ref=${holder} aria-hidden="true" />
     </section>`;

@@ -29,7 +29,8 @@ function Dialog({ title, body, action, danger, run }) {
     return () => control.abort();
   }, []);
   useLayoutEffect(() => {
-    if (!busy && !element.current.contains(document.activeElement)) element.current.querySelector('input, button').focus();
+    const dialog = element.current;
+    if (!busy && !dialog.contains(document.activeElement)) dialog.querySelector('input, button').focus();
   }, [busy]);
 
   async function start(values) {

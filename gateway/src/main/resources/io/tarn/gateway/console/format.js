@@ -21,7 +21,8 @@ export function bytes(value) {
 }
 
 export function duration(seconds) {
-  const [size, unit] = [[86400, 'day'], [3600, 'hour'], [60, 'minute']].find(([each]) => seconds >= each) ?? [1, 'second'];
+  const [size, unit] = [[86400, 'day'], [3600, 'hour'], [60, 'minute']].find(([each]) => seconds >= each)
+    ?? [1, 'second'];
   return counted(Math.round(seconds / size), unit);
 }
 

@@ -160,7 +160,8 @@ export function Field({ label, hint, options, initial, type = 'text', ...rest })
       html`<option value=${value} defaultSelected=${value === initial}>${words}</option>`)}</select>`
     : type === 'textarea' ? html`<textarea rows="14" defaultValue=${initial} spellcheck=${false} ...${rest} />`
       : html`<input type=${type} defaultValue=${initial} autocomplete="off" spellcheck=${false} ...${rest} />`;
-  return html`<label class="field ${type}"><span>${label}</span>${control}${hint && html`<small>${hint}</small>`}</label>`;
+  return html`<label class="field ${type}"><span>${label}</span>
+    ${control}${hint && html`<small>${hint}</small>`}</label>`;
 }
 
 export function Copyable({ label, text }) {

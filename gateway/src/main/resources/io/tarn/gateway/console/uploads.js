@@ -33,7 +33,8 @@ export function dropUploads() {
 addEventListener('beforeunload', event => inState('waiting', 'sending').length && event.preventDefault());
 
 function restart(chosen, replace) {
-  chosen.forEach(upload => Object.assign(upload, { state: 'waiting', sentBytes: 0, replace: replace || upload.replace }));
+  chosen.forEach(upload => Object.assign(upload,
+    { state: 'waiting', sentBytes: 0, replace: replace || upload.replace }));
   advance();
 }
 
@@ -150,10 +151,12 @@ export function Tray() {
     <aside class="card tray" aria-label="Uploads">
       <header>
         <div><h2 role="status">${inState('done').length} of ${counted(uploads.length, 'file')} uploaded</h2>
-          ${running.length > 0 && html`<small>${bytes(sum(running, each => each.file.size - each.sentBytes))} left</small>`}
+          ${running.length > 0 && html`<small>
+            ${bytes(sum(running, each => each.file.size - each.sentBytes))} left</small>`}
         </div>
         <div class="row">
-          ${existing.length > 1 && html`<${Button} kind="small" onClick=${() => restart(existing, true)}>Replace all<//>`}
+          ${existing.length > 1 && html`<${Button} kind="small"
+            onClick=${() => restart(existing, true)}>Replace all<//>`}
           <${Button} kind="small" onClick=${dropUploads}>${running.length ? 'Cancel all' : 'Dismiss'}<//>
         </div>
       </header>

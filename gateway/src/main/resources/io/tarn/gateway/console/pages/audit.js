@@ -49,7 +49,8 @@ const cells = line => [
   html`<span class="whole">${Date.parse(line.time) ? exactTime(line.time) : '–'}</span>`,
   html`<${Name} text=${withoutArn(line.caller)} /><small><${Name} text=${line.source ?? ''} /></small>`,
   html`<code class="whole"><${Name} text=${line.action ?? line.type} /></code>`,
-  html`<${Name} text=${line.type === 'dropped' ? `${line.lines} lines are missing: ${line.cause}` : withoutArn(line.resource)} />`,
+  html`<${Name} text=${line.type === 'dropped' ? `${line.lines} lines are missing: ${line.cause}`
+    : withoutArn(line.resource)} />`,
   line.outcome && html`<${Badge} tone=${line.outcome === 'OK' ? 'good' : 'bad'}>${line.outcome}<//>`,
   html`<${Button} kind="small" onClick=${() => explain(line)}>Details<//>`,
 ];
@@ -57,16 +58,19 @@ const cells = line => [
 function Lines({ type, containing, day, settings }) {
   const [places, setPlaces] = useState([]);
   const before = places.at(-1);
-  const page = useLoad(signal => (day && settings.bucket ? readBucket(settings.bucket, { type, day, containing, before }, signal)
+  const page = useLoad(signal =>
+    (day && settings.bucket ? readBucket(settings.bucket, { type, day, containing, before }, signal)
     : admin('read-audit', { type, containing, before }, { signal })), [before]);
   const why = page.data?.older ? 'None among the lines searched so far. Older ones may match.'
-    : type === 'access' && !settings.dataAccess && html`To record reads and writes: <code>tarn audit set --data-access</code>`;
+    : type === 'access' && !settings.dataAccess
+      && html`To record reads and writes: <code>tarn audit set --data-access</code>`;
   return html`<${Card}>${show(page, ({ lines, older, node }) => html`
     <${Table} columns=${['Time', 'Who', 'Action', 'On', 'Outcome', '>']} rows=${lines.map(parse)} cells=${cells}
       empty=${html`<${State} icon="audit" title="No such lines">${why}<//>`} />
     <footer>
       <small>${!node ? `From every gateway, through the bucket ${settings.bucket}.` : node === 'local' ? 'Newest first.'
-        : `From the gateway ${node} alone. ${settings.bucket ? 'Choose a day' : 'Set an audit bucket'} to see all.`}</small>
+        : `From the gateway ${node} alone. ${settings.bucket ? 'Choose a day'
+          : 'Set an audit bucket'} to see all.`}</small>
       <div class="row">
         <button disabled=${!places.length} onClick=${() => setPlaces(places.slice(0, -1))}>Newer</button>
         <button disabled=${!older} onClick=${() => setPlaces([...places, older])}>Older</button></div>
@@ -78,10 +82,14 @@ export function Audit({ query: { type = 'change', containing = '', day } }) {
   return html`
     <${Heading} title="Audit trail" about="Who changed what, and who was refused." />
     <nav class="tabs" aria-label="Kind of line">${Object.entries(TYPES).map(([each, words]) => html`
-      <a href=${link('audit', { type: each, containing, day })} aria-current=${each === type ? 'page' : undefined}>${words}</a>`)}</nav>
-    <form class="card filters" key=${containing + day} onSubmit=${submitted(values => go('audit', { type, ...values }))}>
-      <${Field} label="Containing" name="containing" initial=${containing} placeholder="A user, bucket, action or request ID" />
-      ${settings.data?.bucket && html`<${Field} label="Every gateway's, on this day in UTC" type="date" name="day" initial=${day} />`}
+      <a href=${link('audit', { type: each, containing, day })} aria-current=${each === type ? 'page' : undefined}>
+        ${words}</a>`)}</nav>
+    <form class="card filters" key=${containing + day}
+      onSubmit=${submitted(values => go('audit', { type, ...values }))}>
+      <${Field} label="Containing" name="containing" initial=${containing}
+        placeholder="A user, bucket, action or request ID" />
+      ${settings.data?.bucket && html`<${Field} label="Every gateway's, on this day in UTC" type="date" name="day"
+        initial=${day} />`}
       <button class="primary">Search</button>
     </form>
     ${show(settings, data =>

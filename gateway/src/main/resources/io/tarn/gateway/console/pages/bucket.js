@@ -14,7 +14,8 @@ export function BucketFrame({ page, query, View }) {
   const live = bucketOf(bucket);
   const rights = useLoad(signal => admin('own-rights', { bucket: live, actions: ACTIONS }, { signal }), [live]);
   const may = action => rights.data?.allowed.includes(action) ?? true;
-  const title = html`<a class="quiet" href=${link('buckets')}>Buckets</a><span class="slash">/</span>${isSnapshot(bucket)
+  const title = html`<a class="quiet" href=${link('buckets')}>Buckets</a><span class="slash">/</span>
+    ${isSnapshot(bucket)
     ? html`<a class="quiet" href=${link('files', { bucket: live })}><${Name} text=${live} /></a>
       <span class="slash">/</span><${Name} text=${shortName(bucket)} /><${Badge} tone="accent">Read-only snapshot<//>`
     : html`<${Name} text=${bucket} />`}`;
@@ -31,6 +32,7 @@ export function Crumbs({ bucket, folder }) {
   const steps = folder.split('/').slice(0, -1);
   return html`<nav class="crumbs" aria-label="Folders">
     <a href=${link('files', { bucket })}><${Name} text=${bucket} /></a><span class="slash">/</span>
-    ${steps.map((step, place) => html`<a href=${link('files', { bucket, prefix: steps.slice(0, place + 1).join('/') + '/' })}>
+    ${steps.map((step, place) =>
+      html`<a href=${link('files', { bucket, prefix: steps.slice(0, place + 1).join('/') + '/' })}>
       ${step ? html`<${Name} text=${step} />` : html`<i>no name</i>`}</a><span class="slash">/</span>`)}</nav>`;
 }

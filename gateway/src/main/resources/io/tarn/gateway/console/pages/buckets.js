@@ -41,11 +41,13 @@ export function Buckets() {
   };
   return html`
     <${Heading} title="Buckets" about="Every bucket is a dataset that you can snapshot, clone and trace.">
-      <${Button} onClick=${open}>Open a path<//><${Button} kind="primary" icon="plus" onClick=${create}>New bucket<//><//>
+      <${Button} onClick=${open}>Open a path<//>
+        <${Button} kind="primary" icon="plus" onClick=${create}>New bucket<//><//>
     <${Card}>
       <header><input type="search" aria-label="Filter by name" placeholder="Filter by name"
         onInput=${event => setFilter(event.target.value)} /></header>
-      ${show(buckets, ({ lines }) => html`<${Table} columns=${['Name', 'Size quota', '>Objects', '>Size', '>']} cells=${cells}
+      ${show(buckets, ({ lines }) =>
+        html`<${Table} columns=${['Name', 'Size quota', '>Objects', '>Size', '>']} cells=${cells}
         rows=${lines.filter(line => line.bucket.includes(filter))}
         empty=${filter ? html`<${State} icon="bucket" title="No bucket matches" />`
           : html`<${State} icon="bucket" title="No buckets to show">

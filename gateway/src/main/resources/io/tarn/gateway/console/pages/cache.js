@@ -22,7 +22,8 @@ const warm = dataset => ask({
 });
 
 const letGo = (call, action, effect, dataset) => ask({
-  title: `${action} the dataset`, action, body: html`<p>${effect}</p>`, run: (_, options) => admin(call, dataset, options),
+  title: `${action} the dataset`, action, body: html`<p>${effect}</p>`, run: (_, options) =>
+    admin(call, dataset, options),
 });
 
 const HitRate = ({ hits, misses }) => html`<${Stat} label="Hit rate" value=${percent(hits, hits + misses)}>
@@ -47,7 +48,8 @@ export function Cache() {
           <small>of ${bytes(data.sizeBytes)}</small><//>
         <${Stat} label="Pinned" value=${bytes(data.pinnedBytes)}><small>Never pushed out</small><//>
         <${HitRate} ...${data} />
-        <${Stat} label="Fetched" value=${bytes(data.fetchedBytes)}><small>${counted(data.diskErrors, 'disk error')}</small><//>
+        <${Stat} label="Fetched" value=${bytes(data.fetchedBytes)}><small>
+          ${counted(data.diskErrors, 'disk error')}</small><//>
       </div>
       <${Card} title="Datasets">
         <${Table} columns=${['Dataset', 'Resident', '>Pinned', '>Hit rate']} rows=${data.lines} cells=${cells}
@@ -60,7 +62,8 @@ export function Residency({ query: { bucket, prefix = '' }, may }) {
   const residency = useLoad(signal => admin('measure-cache', dataset, { signal }));
   return html`
     <form class="card filters" onSubmit=${submitted(values => go('residency', { bucket, ...values }))}>
-      <${Field} label="Keys that start with" name="prefix" initial=${prefix} placeholder="Empty for the whole dataset" />
+      <${Field} label="Keys that start with" name="prefix" initial=${prefix}
+        placeholder="Empty for the whole dataset" />
       <button>Measure</button>
     </form>
     ${residency.error?.code === 'NoSuchKey' ? html`<${State} icon="cache" title="There is nothing to cache here" />`
@@ -77,6 +80,7 @@ export function Residency({ query: { bucket, prefix = '' }, may }) {
         <${Button} allowed=${may('tarn:UnpinCache')} onClick=${() =>
           letGo('unpin-cache', 'Unpin', 'It stays in the cache until other reads need the room.', dataset)}>Unpin<//>
         <${Button} allowed=${may('tarn:EvictCache')} onClick=${() =>
-          letGo('evict-cache', 'Evict', 'Its copies leave the cache now. The objects are not touched.', dataset)}>Evict<//>
+          letGo('evict-cache', 'Evict', 'Its copies leave the cache now. The objects are not touched.',
+            dataset)}>Evict<//>
       </div>`)}`;
 }

@@ -92,7 +92,8 @@ export function Files({ query: { bucket, prefix = '' } }) {
             <${Picker} kind="primary" icon="upload" onFiles=${upload}>Upload<//>`}
         </div>
       </header>
-      ${show(page, ({ folders, objects }) => html`<${Table} columns=${['Name', '>Size', '>Modified', '>']} cells=${cells}
+      ${show(page, ({ folders, objects }) =>
+        html`<${Table} columns=${['Name', '>Size', '>Modified', '>']} cells=${cells}
         rows=${[...folders.map(subfolder => ({ subfolder })), ...objects]} empty=${empty} />`)}
       ${(tokens.length > 0 || page.data?.next) && html`<footer>
         <span class="quiet" role="status">Page ${tokens.length + 1}</span>

@@ -47,7 +47,8 @@ export function Graph({ bucket, buckets, snapshots, origins }) {
     const source = bucketOf(origin.source);
     if (!lanes.includes(source) || (!from && isSnapshot(origin.source))) return null;
     const [fromX, fromY, x, y] = [xOf(fromColumn), yOf(source), xOf(column), yOf(lane)];
-    return html`<path class="edge ${origin.how}" d=${fromY === y ? `M${fromX} ${y}C${fromX} ${y - 34} ${x} ${y - 34} ${x} ${y}`
+    return html`<path class="edge ${origin.how}"
+      d=${fromY === y ? `M${fromX} ${y}C${fromX} ${y - 34} ${x} ${y - 34} ${x} ${y}`
       : `M${fromX} ${fromY}C${fromX + 85} ${fromY} ${x - 60} ${y} ${x} ${y}`} />`;
   };
   const mark = (stop, words, target, shape) => html`
@@ -58,8 +59,10 @@ export function Graph({ bucket, buckets, snapshots, origins }) {
       <circle r=${stop.pins.length ? 11 : 7} class=${stop.pins.length ? 'pinned' : ''} />
       ${stop.pins.length > 0 && html`<path class="pin" d="M-3-5h6m-4.500 0v3L-4 1.500h8L1.500-2v-3M0 1.500V6" />`}
       <text y="27">${clipped(shortName(stop.snapshot), Math.floor(step / 7.5))}</text>`);
-  const originMark = stop => mark(stop, `${stop.lane} was ${stop.origin.how} from ${stop.origin.source}, ${time(stop.at)}`,
-    link('lineage', { bucket: stop.lane }), html`<circle r="4" class="solid" /><text y="27" class="quiet">${stop.origin.how}</text>`);
+  const originMark = stop =>
+    mark(stop, `${stop.lane} was ${stop.origin.how} from ${stop.origin.source}, ${time(stop.at)}`,
+    link('lineage', { bucket: stop.lane }),
+      html`<circle r="4" class="solid" /><text y="27" class="quiet">${stop.origin.how}</text>`);
 
   return html`<div class="scroll graph" ref=${holder}>
     <svg width=${end + step / 2} height=${lanes.length * LANE + 8} role="group" aria-label="Snapshots and clones">
@@ -69,7 +72,8 @@ export function Graph({ bucket, buckets, snapshots, origins }) {
         const start = own[0]?.origin?.how === 'cloned' ? xOf(own[0].column) : LABELS;
         return html`<g class="lane hue${place % 4}">
           <a href=${link('snapshots', { bucket: lane })}><title>${lane}</title>
-            <text class="label ${lane === bucket ? 'here' : ''}" x="0" y=${yOf(lane) + 4}>${clipped(lane, 17)}</text></a>
+            <text class="label ${lane === bucket ? 'here' : ''}" x="0" y=${yOf(lane) + 4}>
+              ${clipped(lane, 17)}</text></a>
           <path d="M${start} ${yOf(lane)}H${end}" />
           ${own.map(stop => (stop.origin ? originMark(stop) : snapshotMark(stop)))}
           ${mark({ column: now, lane }, `${lane} as it is now`, link('files', { bucket: lane }),

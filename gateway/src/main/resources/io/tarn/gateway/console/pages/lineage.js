@@ -11,7 +11,8 @@ const VERSIONS = { same: 'These very bytes', other: 'Another version', unknown: 
 const Place = ({ bucket }) => html`<a href=${link('files', { bucket })}><${Name} text=${bucket} /></a>`;
 
 const Origin = ({ bucket, prefix, how, source, at }) => html`<li>
-  <${Place} bucket=${bucket} />${prefix && html`/<${Name} text=${prefix} />`} was ${how} from <${Place} bucket=${source} />
+  <${Place} bucket=${bucket} />
+    ${prefix && html`/<${Name} text=${prefix} />`} was ${how} from <${Place} bucket=${source} />
   <small>${time(at)}</small></li>`;
 
 const Input = ({ snapshot, deleted, origins }) => html`
@@ -27,16 +28,19 @@ export function Lineage({ query: { bucket, key } }) {
   ];
   return html`
     <form class="card filters" onSubmit=${submitted(values => go('lineage', { bucket, ...values }))}>
-      <${Field} label="Object" name="key" initial=${key} placeholder="A key, even a deleted one. Empty for the whole dataset" />
+      <${Field} label="Object" name="key" initial=${key}
+        placeholder="A key, even a deleted one. Empty for the whole dataset" />
       <button class="primary">Trace</button>
     </form>
     ${show(lineage, ({ lines, cut }) => {
       const sources = lines.filter(line => line.type !== 'use');
       return html`
         <${Card} title="Made from">${sources.length
-          ? html`<ol class="trail">${sources.map(line => html`<${line.type === 'input' ? Input : Origin} ...${line} />`)}</ol>`
+          ? html`<ol class="trail">${sources.map(line =>
+            html`<${line.type === 'input' ? Input : Origin} ...${line} />`)}</ol>`
           : html`<${State} icon="lineage" title="No source is recorded">
-            ${key ? 'It was written without the metadata tarn-inputs.' : 'It was neither cloned nor restored.'}<//>`}<//>
+            ${key ? 'It was written without the metadata tarn-inputs.'
+              : 'It was neither cloned nor restored.'}<//>`}<//>
         <${Card} title="Used by" about=${cut ? `The first ${count(MOST_LINES)}.` : 'As far as you may read them.'}>
           <${Table} columns=${['Object', 'Through', ...key ? ['Which saw'] : []]} cells=${cells}
             rows=${lines.filter(line => line.type === 'use')}

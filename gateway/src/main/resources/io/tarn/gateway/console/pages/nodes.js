@@ -93,8 +93,10 @@ export function Nodes({ may }) {
           cells=${nodeCells} empty=${html`<${State} icon="nodes" title="No node is known">
             Start one with the storage role.<//>`} /><//>
       ${may('tarn:GetTiers') && html`<${Tiers} />`}
-      <${Card} title="Metadata" about="It stays available through the loss of ${counted(Math.max(0, data.metadataSurvives), 'member')}.">
+      <${Card} title="Metadata" about="It stays available through the loss of ${counted(Math.max(0,
+        data.metadataSurvives), 'member')}.">
         <${Table} columns=${['Manager', 'Member', 'Role', 'State', '>Entries behind']} cells=${memberCells}
-          rows=${Object.entries(data.managers).flatMap(([manager, members]) => members.map(each => ({ manager, ...each })))}
+          rows=${Object.entries(data.managers).flatMap(([manager, members]) =>
+            members.map(each => ({ manager, ...each })))}
           empty=${html`<${State} icon="warning" tone="bad" title="Neither manager answers" />`} /><//>`)}`;
 }

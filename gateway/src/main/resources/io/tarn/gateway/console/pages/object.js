@@ -36,7 +36,8 @@ export const download = (bucket, key) => head(bucket, key).then(
 function Lifetime() {
   const [seconds, setSeconds] = useState(3600);
   const outlasts = lifetime => now() / 1000 + Number(lifetime) > session.keys.expires;
-  const options = Object.fromEntries(Object.entries(LIFETIMES).filter(([each]) => !(session.keys.ofRole && outlasts(each))));
+  const options = Object.fromEntries(Object.entries(LIFETIMES).filter(([each]) =>
+    !(session.keys.ofRole && outlasts(each))));
   return html`
     <${Field} label="Valid for" name="seconds" options=${options} value=${seconds}
       onChange=${event => setSeconds(Number(event.target.value))} />
@@ -46,7 +47,8 @@ function Lifetime() {
 
 export const share = (bucket, key) => ask({
   title: 'Share a link', action: 'Make the link',
-  body: html`<p>Anyone with the link can read <b><${Name} text=${key} /></b>, for as long as you can.</p><${Lifetime} />`,
+  body: html`<p>Anyone with the link can read <b><${Name} text=${key} /></b>, for as long as you can.</p>
+    <${Lifetime} />`,
   run: async ({ seconds, secretKey }) => {
     const keys = secretKey ? { accessKey: session.keys.accessKey, secretKey } : session.keys;
     await head(bucket, key, { keys }).catch(error => {
@@ -60,7 +62,8 @@ export const share = (bucket, key) => ask({
 const remove = (bucket, key) => ask({
   title: 'Delete the object', action: 'Delete', danger: true,
   body: html`<p><b><${Name} text=${key} /></b> will be deleted. Snapshots and old versions keep their copies.</p>`,
-  run: () => send({ method: 'DELETE', path: `/${bucket}/${key}` }).then(() => go('files', { bucket, prefix: folderOf(key) })),
+  run: () => send({ method: 'DELETE', path: `/${bucket}/${key}` }).then(() =>
+    go('files', { bucket, prefix: folderOf(key) })),
 });
 
 const noPreview = why => html`<${State} icon="file" title="No preview">${why}<//>`;
@@ -69,9 +72,11 @@ function Text({ bucket, name, size }) {
   const start = useLoad(async signal => (await send({
     method: 'GET', path: `/${bucket}/${name}`, headers: { range: `bytes=0-${TEXT_BYTES - 1}` }, signal,
   })).text());
-  return show(start, text => (/\0|(\ufffd[^\ufffd]{0,40}){8}/.test(text) ? noPreview('This is not text. Download it to open it.')
+  return show(start, text =>
+    (/\0|(\ufffd[^\ufffd]{0,40}){8}/.test(text) ? noPreview('This is not text. Download it to open it.')
     : html`<pre tabindex="0">${text.slice(0, TEXT_BYTES)}</pre>
-      ${size > TEXT_BYTES && html`<footer><small>The first ${bytes(TEXT_BYTES)} of ${bytes(size)}.</small></footer>`}`));
+      ${size > TEXT_BYTES && html`<footer>
+        <small>The first ${bytes(TEXT_BYTES)} of ${bytes(size)}.</small></footer>`}`));
 }
 
 function Preview({ bucket, name, headers }) {
@@ -82,8 +87,10 @@ function Preview({ bucket, name, headers }) {
   const Tag = new Map([['image', 'img'], ['video', 'video'], ['audio', 'audio']]).get(type.split('/')[0]);
   if (!size) return noPreview('The object is empty.');
   if (!Tag) return html`<${Text} bucket=${bucket} name=${name} size=${size} />`;
-  if (broken || (Tag === 'img' && size > IMAGE_BYTES)) return noPreview('The browser cannot show it. Download it to open it.');
-  return html`<div class="media"><${Tag} src=${source} alt="Preview" controls onError=${() => setBroken(true)} /></div>`;
+  if (broken || (Tag === 'img'
+    && size > IMAGE_BYTES)) return noPreview('The browser cannot show it. Download it to open it.');
+  return html`<div class="media">
+    <${Tag} src=${source} alt="Preview" controls onError=${() => setBroken(true)} /></div>`;
 }
 
 /** The gateway sends what is not ASCII as an RFC 2047 word. */

@@ -71,14 +71,17 @@ function Totals({ status, usage = [] }) {
   return html`
     <div class="stats">
       <${Stat} label="Stored" value=${bytes(sum(usage, each => each.bytes))}>
-        <small>${counted(sum(usage, each => each.currentObjects), 'object')} in ${counted(usage.length, 'bucket')}</small><//>
+        <small>${counted(sum(usage, each => each.currentObjects), 'object')} in ${counted(usage.length,
+          'bucket')}</small><//>
       <${Stat} label="Free on the disks" value=${bytes(freeBytes)}>
         <${Meter} part=${totalBytes - freeBytes} whole=${totalBytes} label="Used" />
         <small>${percent(totalBytes - freeBytes, totalBytes)} of ${bytes(totalBytes)} is used</small><//>
       <${Stat} label="Nodes up" value=${status.nodes ? `${up} of ${status.nodes.length}` : '–'}>
         <small><a href=${link('nodes')}>Nodes and disks</a></small><//>
-      <${Stat} label="Data survives the loss of" value=${status.survives ? counted(status.survives.disks, 'disk') : '–'}>
-        <small>${disks === 1 ? 'Every node is on one disk' : `New data is written as ${status.scheme ?? '–'}`}</small><//>
+      <${Stat} label="Data survives the loss of"
+        value=${status.survives ? counted(status.survives.disks, 'disk') : '–'}>
+        <small>${disks === 1 ? 'Every node is on one disk'
+          : `New data is written as ${status.scheme ?? '–'}`}</small><//>
     </div>`;
 }
 

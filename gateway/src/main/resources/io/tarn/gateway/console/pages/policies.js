@@ -14,7 +14,8 @@ function Document({ UserName, PolicyName }) {
   const policy = useLoad(async () => (!PolicyName ? EXAMPLE
     : JSON.parse(decodeURIComponent(textOf(await iam('GetUserPolicy', { UserName, PolicyName }), 'PolicyDocument')))));
   return show(policy, document => html`
-    <${Field} label="Document" name="PolicyDocument" type="textarea" required initial=${JSON.stringify(document, null, 2)} />`);
+    <${Field} label="Document" name="PolicyDocument" type="textarea" required
+      initial=${JSON.stringify(document, null, 2)} />`);
 }
 
 const write = (UserName, PolicyName) => ask({
@@ -27,7 +28,8 @@ const write = (UserName, PolicyName) => ask({
 function Managed() {
   return show(useLoad(() => iam('ListPolicies', { MaxItems: 1000 })), answer => html`
     <${Field} label="Policy" name="PolicyArn" required options=${{ '': 'Choose one',
-      ...Object.fromEntries(all(answer, 'member').map(each => [textOf(each, 'Arn'), textOf(each, 'PolicyName')])) }} />`);
+      ...Object.fromEntries(all(answer, 'member').map(each =>
+        [textOf(each, 'Arn'), textOf(each, 'PolicyName')])) }} />`);
 }
 
 const attach = UserName => ask({
@@ -36,8 +38,10 @@ const attach = UserName => ask({
 });
 
 const remove = (UserName, { PolicyName, PolicyArn }) => ask({
-  title: `Remove ${PolicyName}`, action: 'Remove', danger: true, body: html`<p>The change applies to the next request.</p>`,
-  run: () => (PolicyArn ? iam('DetachUserPolicy', { UserName, PolicyArn }) : iam('DeleteUserPolicy', { UserName, PolicyName })),
+  title: `Remove ${PolicyName}`, action: 'Remove', danger: true,
+    body: html`<p>The change applies to the next request.</p>`,
+  run: () => (PolicyArn ? iam('DetachUserPolicy', { UserName, PolicyArn })
+    : iam('DeleteUserPolicy', { UserName, PolicyName })),
 });
 
 export function Policies({ UserName }) {
@@ -51,7 +55,8 @@ export function Policies({ UserName }) {
   }, [UserName]);
   const cells = policy => [
     html`<b><${Name} text=${policy.PolicyName} /></b>`, html`<${Badge}>${policy.PolicyArn ? 'attached' : 'inline'}<//>`,
-    html`${!policy.PolicyArn && html`<${Button} kind="small" onClick=${() => write(UserName, policy.PolicyName)}>Edit<//>`}
+    html`${!policy.PolicyArn && html`<${Button} kind="small"
+      onClick=${() => write(UserName, policy.PolicyName)}>Edit<//>`}
       <${Button} kind="small" onClick=${() => remove(UserName, policy)}>Remove<//>`,
   ];
   return html`

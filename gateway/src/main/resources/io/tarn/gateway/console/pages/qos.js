@@ -7,7 +7,7 @@ import { bytes, count } from '../format.js';
 import { Badge, Button, Card, Field, Heading, Name, show, State, Table, useLoad } from '../ui.js';
 
 const MIB = 1 << 20;
-const KINDS = { bucket: 'A bucket, with its snapshots', user: 'A user', role: 'A role' };
+const KINDS = { bucket: 'A bucket', user: 'A user', role: 'A role' };
 const LIMITS = [
   { field: 'minBandwidth', title: 'Bandwidth floor', unit: 'MiB/s', scale: MIB, format: bytes },
   { field: 'maxBandwidth', title: 'Bandwidth ceiling', unit: 'MiB/s', scale: MIB, format: bytes },
@@ -27,11 +27,13 @@ function Form({ policy }) {
       <${Field} label="Name" name="name" required /></div>`}
     <${Inputs} policy=${policy} suffix="" />
     ${kind === 'bucket' && html`<details open=${LIMITS.some(({ field }) => policy[field + 'PerTib'])}>
-      <summary>For each TiB stored, so that it grows with the dataset</summary><${Inputs} policy=${policy} suffix="PerTib" /></details>`}`;
+      <summary>For each TiB stored, so that it grows with the dataset</summary>
+        <${Inputs} policy=${policy} suffix="PerTib" /></details>`}`;
 }
 
 const edit = policy => ask({
-  title: policy.name ? `QoS of ${policy.name}` : 'New QoS policy', action: 'Save', body: html`<${Form} policy=${policy} />`,
+  title: policy.name ? `QoS of ${policy.name}` : 'New QoS policy', action: 'Save',
+    body: html`<${Form} policy=${policy} />`,
   run: ({ kind = policy.kind, name = policy.name, ...typed }) => admin('set-qos', {
     [kind]: name,
     ...Object.fromEntries(LIMITS.flatMap(({ field, scale }) =>
@@ -41,7 +43,8 @@ const edit = policy => ask({
 
 const remove = ({ kind, name }) => ask({
   title: `Remove the QoS of ${name}`, action: 'Remove', danger: true,
-  body: html`<p>It then gets a fair share, with no floor and no ceiling.</p>`, run: () => admin('remove-qos', { [kind]: name }),
+  body: html`<p>It then gets a fair share, with no floor and no ceiling.</p>`, run: () =>
+    admin('remove-qos', { [kind]: name }),
 });
 
 export function Qos({ may }) {
@@ -55,7 +58,8 @@ export function Qos({ may }) {
       <${Button} kind="small" allowed=${may('tarn:DeleteQos')} onClick=${() => remove(policy)}>Remove<//>`,
   ];
   return html`
-    <${Heading} title="Quality of service" about="A floor holds whatever the neighbours do. A ceiling slows, and never refuses.">
+    <${Heading} title="Quality of service"
+      about="A floor holds whatever the neighbours do. A ceiling slows, and never refuses.">
       <${Button} kind="primary" icon="plus" allowed=${may('tarn:PutQos')} onClick=${() => edit({})}>New policy<//><//>
     <${Card}>${show(policies, ({ lines }) => html`<${Table} rows=${lines} cells=${cells}
       columns=${['Tenant', ...LIMITS.map(limit => '>' + limit.title), '>']}

@@ -20,7 +20,8 @@ export function SignIn() {
       await admin('own-rights', { actions: [] }, { keys });
       signIn(keys);
     } catch (error) {
-      setState({ problem: WRONG_KEYS.includes(error.code) ? 'These keys are wrong, or no longer active.' : error.message });
+      setState({ problem: WRONG_KEYS.includes(error.code) ? 'These keys are wrong, or no longer active.'
+        : error.message });
     }
   }
 

@@ -21,7 +21,8 @@ export const takeSnapshot = bucket => ask({
 function Lock() {
   const [locked, setLocked] = useState(false);
   return html`
-    <${Field} label="Lock until (optional)" name="until" type="date" onInput=${event => setLocked(event.target.value !== '')}
+    <${Field} label="Lock until (optional)" name="until" type="date"
+      onInput=${event => setLocked(event.target.value !== '')}
       hint="Until that day begins in UTC, nobody can release the pin." />
     ${locked && html`<${Field} type="checkbox" required label="I understand that not even root can undo this." />`}`;
 }
@@ -56,7 +57,8 @@ async function saveManifest(snapshot, options) {
 
 export const exportManifest = ({ snapshot, objects }) => ask({
   title: `Export the manifest of ${shortName(snapshot)}`, action: 'Export',
-  body: html`<p>A file with the name, size and SHA-256 of ${counted(objects, 'object')}, signed by the store. With it, an
+  body: html`<p>A file with the name, size and SHA-256 of ${counted(objects,
+    'object')}, signed by the store. With it, an
     auditor can check a copy of the data with no server. The first export reads every byte.</p>`,
   run: async (_, options) => {
     const root = await saveManifest(snapshot, options);
@@ -68,7 +70,8 @@ export const exportManifest = ({ snapshot, objects }) => ask({
 });
 
 const clone = ({ snapshot }) => ask({
-  title: `Clone ${shortName(snapshot)}`, action: 'Clone', body: html`<${NewBucketName} label="Name of the new bucket" />`,
+  title: `Clone ${shortName(snapshot)}`, action: 'Clone',
+    body: html`<${NewBucketName} label="Name of the new bucket" />`,
   run: ({ bucket }) => admin('clone', { source: snapshot, bucket }).then(() => go('snapshots', { bucket })),
 });
 
@@ -101,6 +104,7 @@ export function more(each, may) {
   ask({
     title: shortName(each.snapshot),
     body: html`<div class="choices">${choices.map(([name, about, act, needs]) => html`
-      <${Button} allowed=${!needs || may(needs)} onClick=${() => act(each)}><b>${name}</b><small>${about}</small><//>`)}</div>`,
+      <${Button} allowed=${!needs || may(needs)} onClick=${() => act(each)}><b>${name}</b><small>
+        ${about}</small><//>`)}</div>`,
   });
 }

@@ -11,7 +11,8 @@ const MOST_RELATIVES = 12;
 
 async function familyOf(bucket, signal) {
   const origins = (await ifAllowed(admin('family', { bucket }, { signal })))?.lines ?? [];
-  const all = [...new Set(origins.flatMap(origin => [bucketOf(origin.source), origin.bucket]))].filter(each => each !== bucket);
+  const all = [...new Set(origins.flatMap(origin => [bucketOf(origin.source), origin.bucket]))].filter(each =>
+    each !== bucket);
   const relatives = all.slice(0, MOST_RELATIVES);
   // A relative may have been deleted, or be closed to this user.
   const lists = await Promise.allSettled(relatives.map(each => admin('list-snapshots', { bucket: each }, { signal })));
@@ -30,10 +31,12 @@ function Pins({ bucket, may }) {
     html`<b><${Name} text=${shortName(each.snapshot)} /></b>`, html`<${Act} ...${each.pinned} />`,
     each.released ? html`<${Badge}>Released<//> <${Act} ...${each.released} />`
       : html`<${Badge} tone="good">Standing<//>${each.until && html`<small>Locked until ${time(each.until)}</small>`}`,
-    !each.released && html`<${Button} kind="small" allowed=${may('tarn:ReleasePin')} onClick=${() => release(each)}>Release<//>`,
+    !each.released && html`<${Button} kind="small" allowed=${may('tarn:ReleasePin')}
+      onClick=${() => release(each)}>Release<//>`,
   ];
   return html`<${Card} title="Pins" about="Nobody can delete a pinned snapshot. This history is kept for good.">
-    ${show(pins, ({ lines }) => html`<${Table} columns=${['Snapshot', 'Reason', 'State', '>']} rows=${lines.toReversed()}
+    ${show(pins, ({ lines }) =>
+      html`<${Table} columns=${['Snapshot', 'Reason', 'State', '>']} rows=${lines.toReversed()}
       cells=${cells} empty=${html`<${State} icon="pin" title="Nothing has been pinned">
         Pin the snapshot that a model was trained on.<//>`} />`)}<//>`;
 }
@@ -59,7 +62,8 @@ export function Snapshots({ query, may }) {
       ${show(family, ({ snapshots, ...rest }) =>
         html`<${Graph} bucket=${bucket} ...${rest} snapshots=${[...own.data?.lines ?? [], ...snapshots]} />`)}<//>`}
     <${Card} title="Snapshots" about="Each is the whole bucket at one moment, and copies nothing." actions=${take}>
-      ${show(own, ({ lines }) => html`<${Table} columns=${['Snapshot', 'Taken', '>Objects', '>Size', '>']} cells=${cells}
+      ${show(own, ({ lines }) =>
+        html`<${Table} columns=${['Snapshot', 'Taken', '>Objects', '>Size', '>']} cells=${cells}
         rows=${lines.toSorted((one, other) => other.id - one.id)} step=${25}
         empty=${html`<${State} icon="snapshot" title="No snapshots yet">
           Take one before you train, and you can always prove what the model saw.<//>`} />`)}<//>

@@ -35,7 +35,8 @@ const remove = name => ask({
 function Keys({ UserName }) {
   const keys = useLoad(() => iam('ListAccessKeys', { UserName }), [UserName]);
   const create = () => ask({
-    title: 'New access key', action: 'Create', body: html`<p>A user can have two, so that one can replace the other.</p>`,
+    title: 'New access key', action: 'Create',
+      body: html`<p>A user can have two, so that one can replace the other.</p>`,
     run: async () => {
       const key = await iam('CreateAccessKey', { UserName });
       return issued(textOf(key, 'AccessKeyId'), textOf(key, 'SecretAccessKey'));
@@ -45,28 +46,35 @@ function Keys({ UserName }) {
     const AccessKeyId = textOf(key, 'AccessKeyId');
     const active = textOf(key, 'Status') === 'Active';
     const change = (action, effect, call, more) => html`<${Button} kind="small" onClick=${() => ask({
-      title: `${action} the key`, action, danger: action !== 'Activate', body: html`<p><code>${AccessKeyId}</code> ${effect}</p>`,
+      title: `${action} the key`, action, danger: action !== 'Activate',
+        body: html`<p><code>${AccessKeyId}</code> ${effect}</p>`,
       run: () => iam(call, { UserName, AccessKeyId, ...more }),
     })}>${action}<//>`;
     return [
       html`<code>${AccessKeyId}</code>`, html`<${Badge} tone=${active ? 'good' : ''}>${textOf(key, 'Status')}<//>`,
       time(textOf(key, 'CreateDate')),
-      [active ? change('Deactivate', 'stops working at once, with its sessions and links.', 'UpdateAccessKey', { Status: 'Inactive' })
-        : change('Activate', 'works again, with any of its sessions and links that are in date.', 'UpdateAccessKey', { Status: 'Active' }),
+      [active ? change('Deactivate', 'stops working at once, with its sessions and links.', 'UpdateAccessKey',
+        { Status: 'Inactive' })
+        : change('Activate', 'works again, with any of its sessions and links that are in date.', 'UpdateAccessKey',
+          { Status: 'Active' }),
       change('Delete', 'stops working for good.', 'DeleteAccessKey')],
     ];
   };
   return html`
     <${Card} title="Access keys" actions=${html`<${Button} kind="primary" icon="plus" onClick=${create}>New key<//>`}>
-      ${show(keys, answer => html`<${Table} columns=${['Access key', 'State', 'Created', '>']} rows=${all(answer, 'member')}
-        cells=${cells} empty=${html`<${State} icon="lock" title="No keys">This user cannot sign in without one.<//>`} />`)}<//>`;
+      ${show(keys, answer => html`<${Table} columns=${['Access key', 'State', 'Created', '>']}
+        rows=${all(answer, 'member')}
+        cells=${cells} empty=${html`<${State} icon="lock"
+          title="No keys">This user cannot sign in without one.<//>`} />`)}<//>`;
 }
 
 function UserList() {
   const users = useLoad(signal => admin('list-users', {}, { signal }));
-  const badges = names => html`<div class="row">${names.map(name => html`<${Badge}><${Name} text=${name} /><//>`)}</div>`;
+  const badges = names => html`<div class="row">
+    ${names.map(name => html`<${Badge}><${Name} text=${name} /><//>`)}</div>`;
   const cells = user => [
-    html`<a class="entry" href=${link('users', { name: user.name })}><${Icon} name="user" /><${Name} text=${user.name} /></a>`,
+    html`<a class="entry" href=${link('users', { name: user.name })}><${Icon} name="user" />
+      <${Name} text=${user.name} /></a>`,
     badges([...user.policies, ...user.groups.map(group => `group ${group}`)]), time(user.created), user.activeKeys,
     html`<a class="button small" href=${link('users', { name: user.name })}>Keys and policies</a>
       <${Button} kind="small" onClick=${() => remove(user.name)}>Remove<//>`,
