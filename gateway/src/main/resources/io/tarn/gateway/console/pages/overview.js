@@ -58,7 +58,7 @@ function Traffic() {
         format=${value => bytes(value) + '/s'} steps=${BINARY_STEPS} />
       <${Chart} title="Latency" points=${points} lines=${{ p99: 'p99', Median: 'median' }} format=${millis} />
       <${Chart} title="Requests" points=${points} lines=${{ All: 'requests', Failed: 'errors' }}
-        format=${value => (value < 10 ? +value.toFixed(1) : count(value)) + '/s'} />
+        format=${value => (value < 10 ? +value.toFixed(2) : count(value)) + '/s'} />
       <${Chart} title="Cache hits" points=${points} lines=${{ 'Of reads': 'hits' }} top=${100}
         format=${value => Math.floor(value) + '%'} />
     </div>
