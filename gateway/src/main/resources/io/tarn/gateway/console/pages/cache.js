@@ -29,6 +29,10 @@ const letGo = (call, action, effect, dataset) => ask({
 const HitRate = ({ hits, misses }) => html`<${Stat} label="Hit rate" value=${percent(hits, hits + misses)}>
   <small>${counted(hits, 'hit')}, ${count(misses)} missed</small><//>`;
 
+const showUnlessOff = (state, view) => (!state.error?.message.includes('cache off') ? show(state, view) : html`
+  <${State} icon="cache" title="This gateway has no cache">
+    Each cache endpoint serves the console too: open it there.<//>`);
+
 export function Cache() {
   const cache = useLoad(signal => admin('cache-status', {}, { signal }), [], 10_000);
   const cells = each => [
@@ -41,7 +45,7 @@ export function Cache() {
   return html`
     <${Heading} title="Cache" about="What this gateway's cache holds, close to the GPUs.">
       <${Button} kind="primary" icon="cache" onClick=${() => warm()}>Warm a dataset<//><//>
-    ${show(cache, data => html`
+    ${showUnlessOff(cache, data => html`
       <div class="stats">
         <${Stat} label="Resident" value=${bytes(data.residentBytes)}>
           <${Meter} part=${data.residentBytes} whole=${data.sizeBytes} label="Resident" />
@@ -67,7 +71,7 @@ export function Residency({ query: { bucket, prefix = '' }, may }) {
       <button>Measure</button>
     </form>
     ${residency.error?.code === 'NoSuchKey' ? html`<${State} icon="cache" title="There is nothing to cache here" />`
-      : show(residency, data => html`
+      : showUnlessOff(residency, data => html`
       <div class="stats">
         <${Stat} label="In the cache" value=${percent(data.residentBytes, data.bytes)}>
           <${Meter} part=${data.residentBytes} whole=${data.bytes} label="Resident" /><//>

@@ -14,12 +14,16 @@ const clipped = (text, most) => (text.length > most ? text.slice(0, most - 1) + 
 /** The stops along the lanes. Of a long history, only the newest snapshots and those that matter are drawn. */
 function stopsOf(snapshots, origins) {
   const sources = new Set(origins.map(origin => origin.source));
-  const drawn = [...Map.groupBy(snapshots, each => bucketOf(each.snapshot)).values()].flatMap(lane =>
+  const inOrder = snapshots.toSorted((one, other) => one.id - other.id);
+  const drawn = [...Map.groupBy(inOrder, each => bucketOf(each.snapshot)).values()].flatMap(lane =>
     lane.filter((each, place) => place >= lane.length - RECENT || each.pins.length || sources.has(each.snapshot)));
+  // Times are whole seconds. Within one, ids order the snapshots, and a clone comes just before its own first.
+  const rankOf = ({ how, bucket }) =>
+    (how === 'cloned' && drawn.find(each => bucketOf(each.snapshot) === bucket)?.id || Number.MAX_SAFE_INTEGER) - 0.5;
   return [
     ...drawn.map(each => ({ lane: bucketOf(each.snapshot), at: Date.parse(each.created), ...each })),
-    ...origins.map(origin => ({ lane: origin.bucket, at: Date.parse(origin.at) + 0.5, origin })),
-  ].sort((one, other) => one.at - other.at);
+    ...origins.map(origin => ({ lane: origin.bucket, at: Date.parse(origin.at), id: rankOf(origin), origin })),
+  ].sort((one, other) => one.at - other.at || one.id - other.id);
 }
 
 export function Graph({ bucket, buckets, snapshots, origins }) {

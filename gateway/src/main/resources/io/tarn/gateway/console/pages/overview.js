@@ -81,7 +81,8 @@ function Totals({ status, usage = [] }) {
       <${Stat} label="Data survives the loss of"
         value=${status.survives ? counted(status.survives.disks, 'disk') : '–'}>
         <small>${disks === 1 ? 'Every node is on one disk'
-          : `New data is written as ${status.scheme ?? '–'}`}</small><//>
+          : status.metadataSurvives < 1 ? 'The metadata has no spare member'
+            : `New data is written as ${status.scheme ?? '–'}`}</small><//>
     </div>`;
 }
 
