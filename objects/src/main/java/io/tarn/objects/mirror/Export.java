@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.function.BiFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
@@ -32,6 +33,7 @@ final class Export implements Transfer {
     private static final int MOST_PARTS = 10_000;
     private static final int PARTS_AT_ONCE = 8;
     private static final int PAGE = 1000;
+    private static final Pattern BAD_NAME = Pattern.compile("KeyTooLongError|InvalidURI|XMinioInvalid\\w+Name");
 
     private final Workplace at;
     private final Mirror mirror;
@@ -105,7 +107,8 @@ final class Export implements Transfer {
             return Outcome.DELETED;
         } catch (S3Exception e) {
             // A name that it would not store, it will not delete either.
-            if (e.statusCode() == 400 && at.ledger().isUncopied(mirror, key)) {
+            if (e.awsErrorDetails() != null
+                    && BAD_NAME.matcher(String.valueOf(e.awsErrorDetails().errorCode())).matches()) {
                 return Outcome.NOTHING;
             }
             throw e;
