@@ -135,7 +135,7 @@ public final class Tarn implements AdminCommand.Program {
         return ExitCode.USAGE;
     }
 
-    /** Picocli's own words for this are "Unmatched argument at index 1". */
+    /** In a user's words, where picocli would speak of an "unmatched argument at index 1" or of Java's types. */
     private static String reason(ParameterException e) {
         if (e instanceof UnmatchedArgumentException extra && !extra.isUnknownOption()) {
             String word = extra.getUnmatched().getFirst();
@@ -143,7 +143,7 @@ public final class Tarn implements AdminCommand.Program {
                     ? "'" + word + "' is one word too many"
                     : "there is no command '" + word + "'";
         }
-        return String.valueOf(e.getMessage());
+        return String.valueOf(e.getMessage()).replaceFirst("is not (an int|a long)$", "is not a whole number");
     }
 
     static final class Version implements IVersionProvider {

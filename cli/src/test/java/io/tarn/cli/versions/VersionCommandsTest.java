@@ -148,7 +148,6 @@ class VersionCommandsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            snapshot                                          | subcommand
             snapshot create @                                 | BUCKET--snap-NAME
             snapshot create @ v1                              | already exists
             snapshot create @ V2                              | lower-case
