@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from botocore.exceptions import ClientError
-from harness import MIB, error_of, wait_for
+from harness import MIB, TARN, error_of, run, wait_for
 
 BODY = random.Random(1).randbytes(8 * MIB)
 
@@ -73,3 +73,20 @@ def test_something_else_fills_the_disk(disk, new_server):
     (disk / "filler").unlink()
     wait_for(lambda: try_put(s3, "again"), "writes to be taken again")
     assert read(s3, "again") == read(s3, "kept") == BODY
+
+
+def test_failing_backups_do_not_keep_the_disk_full(disk, new_server):
+    server = new_server(data=disk / "data")
+    for node in range(1, 7):
+        (server.data / f"nodes/{node}").mkdir(parents=True)
+        (server.data / f"nodes/{node}/backups").touch()  # where a folder should be
+    s3 = server.start().s3()
+    s3.create_bucket(Bucket="full")
+    stored = 0
+    while try_put(s3, str(stored)):
+        stored += 1
+    for key in range(stored):
+        s3.delete_object(Bucket="full", Key=str(key))
+    wait_for(lambda: shutil.disk_usage(disk).free > 200 * MIB, "the space to come back", seconds=180)
+    status = run(TARN, "status", environment=server.client_environment).stdout.decode()
+    assert "backups of the metadata failed" in status and "were deleted" in status

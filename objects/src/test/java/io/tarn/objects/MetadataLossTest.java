@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
+import io.tarn.metadata.Documents;
 import io.tarn.metadata.proto.UploadName;
 import io.tarn.objects.backup.Backups;
 import io.tarn.objects.backup.Recovery;
@@ -160,6 +161,10 @@ class MetadataLossTest {
         put("large", 2 << 20);
         UploadName upload = tarn.startUpload("data", "parts", List.of());
         tarn.putPart(upload, 1, random(1, 70_000));
+        // So that the backup travels in several pieces.
+        for (int i = 0; i < 5; i++) {
+            tarn.names().documents().change(List.of(new Documents.Change("bulk", "d" + i, null, random(i, 500_000))));
+        }
         Instant moment = Instant.ofEpochMilli(backups().take().getNewestMillis());
 
         tarn.put("data", "later", random(2, 9 << 20));
@@ -181,6 +186,7 @@ class MetadataLossTest {
         assertThatThrownBy(() -> tarn.get("data", "later")).hasMessageContaining("does not exist");
         assertThatThrownBy(() -> tarn.names().snapshots().delete(snapshot, true))
                 .hasMessageContaining("pinned");
+        assertThat(tarn.names().documents().get("bulk", "d4")).isEqualTo(random(4, 500_000));
         tarn.complete(upload, 1);
         objects.put("parts", random(1, 70_000));
         put("after", 9 << 20);

@@ -20,9 +20,12 @@ public final class Safekeeping {
     public enum Room {
         PLENTY,
         SHORT,
-        /** Clients' writes are refused. */
+        /** Clients' writes are refused, or about to be. */
         NONE
     }
+
+    /** An upload is refused while there is still room for part of it. */
+    private static final long NEARLY_NOTHING_BYTES = 16 << 20;
 
     private final PlacementConfig config;
     private final ContainerManager manager;
@@ -98,7 +101,7 @@ public final class Safekeeping {
 
     public Room room() {
         try {
-            space.measure(Urgency.CLIENT, 1);
+            space.measure(Urgency.CLIENT, NEARLY_NOTHING_BYTES);
             return spaceIsShort ? Room.SHORT : Room.PLENTY;
         } catch (StoreException _) {
             return Room.NONE;
