@@ -22,6 +22,10 @@ import io.tarn.ec.Scheme;
 import io.tarn.ec.VectorModule;
 import io.tarn.placement.ClusterReport;
 import io.tarn.placement.Syncs;
+import io.tarn.placement.TierAdmin;
+import io.tarn.placement.stored.ColdTarget;
+import io.tarn.placement.stored.Tier;
+import io.tarn.placement.stored.TierPolicy;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 
@@ -67,7 +71,9 @@ class ModuleBoundariesTest {
                 "gateway",
                 modules("objects", "metadata")
                         .or(belongToAnyOf(StoreException.class, Freshness.class, Member.class))
-                        .or(belongToAnyOf(ClusterReport.class, Syncs.class)));
+                        .or(belongToAnyOf(ClusterReport.class, Syncs.class))
+                        .or(belongToAnyOf(TierAdmin.Report.class, TierAdmin.Usage.class))
+                        .or(belongToAnyOf(TierPolicy.class, Tier.class, ColdTarget.class)));
     }
 
     @Test
