@@ -52,7 +52,8 @@ final class Help {
     private static String footer(CommandSpec command) {
         StringBuilder text = new StringBuilder(command.parent() == null ? FIRST_STEPS : "");
         if (!command.subcommands().isEmpty()) {
-            text.append("\n'%s COMMAND --help' shows a command's flags and examples.\n".formatted(command.qualifiedName()));
+            text.append(
+                    "\n'%s COMMAND --help' shows a command's flags and examples.\n".formatted(command.qualifiedName()));
         }
         List<String> lines = footerLines(command);
         int examples = examples(command).size();

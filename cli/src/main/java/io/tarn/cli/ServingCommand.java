@@ -130,7 +130,10 @@ abstract class ServingCommand implements Callable<Integer> {
     }
 
     /** Takes effect as the flags are read, because a logger's level is fixed when it is made. */
-    @Option(names = "--log-level", paramLabel = "LEVEL", description = "warn, info (default), or debug for each request.")
+    @Option(
+            names = "--log-level",
+            paramLabel = "LEVEL",
+            description = "warn, info (default), or debug for each request.")
     final void setLogLevel(@Nullable LogLevel level) {
         if (level != null) {
             System.setProperty("org.slf4j.simpleLogger.log.io.tarn", level.name());
@@ -153,7 +156,8 @@ abstract class ServingCommand implements Callable<Integer> {
         }
     }
 
-    private void serve(Site site, @Nullable String clusterSecret, boolean withGateway, boolean withCache, Monitor monitor)
+    private void serve(
+            Site site, @Nullable String clusterSecret, boolean withGateway, boolean withCache, Monitor monitor)
             throws IOException, InterruptedException {
         StoreConfig plain = StoreConfig.at(site, new MasterKeys(masterKeyFile, clusterSecret, site.dirs()))
                 .with(scheme, kernel)
@@ -180,7 +184,8 @@ abstract class ServingCommand implements Callable<Integer> {
             store.close();
             throw e;
         }
-        try (Shutdown shutdown = new Shutdown(drainDelay.plus(HttpServers.CLOSE_GRACE).plus(CLOSE_PATIENCE));
+        try (Shutdown shutdown =
+                        new Shutdown(drainDelay.plus(HttpServers.CLOSE_GRACE).plus(CLOSE_PATIENCE));
                 store) {
             if (keys == null) {
                 run(Banner.withoutEndpoint(site), store, monitor, shutdown);

@@ -77,7 +77,8 @@ class HelpTest {
     @ParameterizedTest
     @CsvSource({"sna, snapshot", "snapshot sch, schedule", "diff --su, --summary"})
     void bashCompletes(String typed, String expected, @TempDir Path folder) throws Exception {
-        Path script = Files.writeString(folder.resolve("tarn"), run("completion").ok());
+        Path script =
+                Files.writeString(folder.resolve("tarn"), run("completion").ok());
         String press = """
                 source "$0"; COMP_LINE="tarn $1"; COMP_WORDS=($COMP_LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
                 _complete_tarn; echo "${COMPREPLY[@]}"

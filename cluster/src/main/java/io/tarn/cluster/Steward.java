@@ -53,8 +53,9 @@ final class Steward implements AutoCloseable {
     void start() throws IOException {
         if (host.isAlone() && members.group().isEmpty()) {
             if (host.group().used()) {
-                throw new IOException("the metadata is damaged: " + members.seats().getFirst().dir()
-                        + " is missing or empty, but the node folders have been used. " + IF_LOST);
+                throw new IOException(
+                        "the metadata is damaged: " + members.seats().getFirst().dir()
+                                + " is missing or empty, but the node folders have been used. " + IF_LOST);
             }
             members.found();
         }

@@ -43,7 +43,11 @@ record Survey(Map<String, Standing> answers, Map<String, String> silent) {
         BlockingQueue<BooleanSupplier> arrivals = new LinkedBlockingQueue<>();
         for (String address : addresses) {
             var _ = host.network()
-                    .send(address, host.standingCall(), BoolValue.of(host.directory().knowsOfGroup()), TIMEOUT)
+                    .send(
+                            address,
+                            host.standingCall(),
+                            BoolValue.of(host.directory().knowsOfGroup()),
+                            TIMEOUT)
                     .whenComplete((answer, failure) -> arrivals.add(() -> {
                         if (failure != null) {
                             Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;

@@ -55,7 +55,11 @@ final class Deletions {
                 continue;
             }
             if (expired.getTransition() != StorageClass.STANDARD) {
-                versions.replace(tx, version.toBuilder().setStorageClass(expired.getTransition()).build());
+                versions.replace(
+                        tx,
+                        version.toBuilder()
+                                .setStorageClass(expired.getTransition())
+                                .build());
             } else if (Keys.isLatest(version) && !version.getDeleteMarker()) {
                 addMarker(tx, versions);
             } else if (!Keys.isLatest(version) || versions.newestBehind(version) == null) {

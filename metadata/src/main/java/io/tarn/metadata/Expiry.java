@@ -85,8 +85,10 @@ public final class Expiry {
 
     /** Prefixes that don't overlap, and cover every key of which a rule could delete a version. */
     List<String> prefixes() {
-        return prefixes(rule ->
-                rule.getDays() > 0 || rule.hasDateSeconds() || rule.getExpiredMarkers() || rule.getNoncurrentDays() > 0);
+        return prefixes(rule -> rule.getDays() > 0
+                || rule.hasDateSeconds()
+                || rule.getExpiredMarkers()
+                || rule.getNoncurrentDays() > 0);
     }
 
     /** Likewise, for changes of class. */

@@ -148,16 +148,23 @@ public final class Namespace implements AutoCloseable {
             case DELETE_BUCKET -> Buckets.delete(tx, command.getDeleteBucket());
             case CONFIGURE -> Buckets.configure(tx, command.getConfigure());
             case CHANGE_DOCUMENTS -> Documents.change(tx, command.getChangeDocuments());
-            case PUT -> Quotas.within(tx, command.getPut().getBucket(), () -> result.setObject(Keys.put(tx, command.getPut())));
+            case PUT ->
+                Quotas.within(tx, command.getPut().getBucket(), () -> result.setObject(Keys.put(tx, command.getPut())));
             case AMEND -> result.setObject(Keys.amend(tx, command.getAmend()));
             case EXPIRE -> Deletions.expire(tx, command.getExpire());
             case COPY ->
-                Quotas.within(tx, command.getCopy().getTo().getBucket(), () -> result.setObject(Keys.copy(tx, command.getCopy())));
+                Quotas.within(
+                        tx,
+                        command.getCopy().getTo().getBucket(),
+                        () -> result.setObject(Keys.copy(tx, command.getCopy())));
             case DELETE -> result.setOutcomes(Deletions.delete(tx, command.getDelete()));
             case START_UPLOAD -> result.setText(Uploads.start(tx, command.getStartUpload()));
             case PUT_PART -> Uploads.putPart(tx, command.getPutPart());
             case COMPLETE_UPLOAD ->
-                Quotas.within(tx, command.getCompleteUpload().getUpload().getBucket(), () -> result.setObject(Uploads.complete(tx, command.getCompleteUpload())));
+                Quotas.within(
+                        tx,
+                        command.getCompleteUpload().getUpload().getBucket(),
+                        () -> result.setObject(Uploads.complete(tx, command.getCompleteUpload())));
             case ABORT_UPLOAD -> Uploads.abort(tx, command.getAbortUpload());
             case TAKE_LEASE -> result.setId(Leases.take(tx, command.getTakeLease()));
             case RENEW_LEASE -> Leases.renew(tx, command.getRenewLease());
@@ -173,7 +180,10 @@ public final class Namespace implements AutoCloseable {
             case DELETE_SNAPSHOT -> Snapshots.delete(tx, command.getDeleteSnapshot());
             case CLONE -> Clones.create(tx, command.getClone());
             case RESTORE ->
-                Quotas.within(tx, command.getRestore().getBucket(), () -> result.mergeFrom(Clones.restore(tx, command.getRestore())));
+                Quotas.within(
+                        tx,
+                        command.getRestore().getBucket(),
+                        () -> result.mergeFrom(Clones.restore(tx, command.getRestore())));
             case FLATTEN -> Flattening.begin(tx, command.getFlatten());
             case PIN -> result.setPin(Pins.pin(tx, command.getPin()));
             case RELEASE_PIN -> result.setPin(Pins.release(tx, command.getReleasePin()));

@@ -77,7 +77,11 @@ public final class Quotas {
         StoredObject replaced = bucket.getVersioning() == Versioning.ENABLED
                 ? null
                 : Versions.of(view, bucket.getName(), key).find(VersionKeys.NULL_ID);
-        check(bucket, usage(view, bucket), size - (replaced == null ? 0 : replaced.getSize()), replaced == null ? 1 : 0);
+        check(
+                bucket,
+                usage(view, bucket),
+                size - (replaced == null ? 0 : replaced.getSize()),
+                replaced == null ? 1 : 0);
     }
 
     static void checkRoomForBytes(View view, Bucket bucket, long bytes) {

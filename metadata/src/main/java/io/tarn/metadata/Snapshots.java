@@ -62,7 +62,8 @@ public final class Snapshots {
     /** Takes it, unless it is there already. Also on a full disk, where it lets the one before it go. */
     public void createPrivate(String name) {
         if (log.read(view -> find(view, name) == null)) {
-            log.announce(Command.newBuilder().setCreateSnapshot(Snapshot.newBuilder().setName(name)));
+            log.announce(
+                    Command.newBuilder().setCreateSnapshot(Snapshot.newBuilder().setName(name)));
         }
     }
 

@@ -145,7 +145,8 @@ public final class Uploads {
 
     static void putPart(Transaction tx, Command.PutPart put) {
         Bucket bucket = Buckets.require(tx, put.getUpload().getBucket());
-        byte[] key = partKey(require(tx, bucket, put.getUpload()).getId(), put.getPart().getNumber());
+        byte[] key = partKey(
+                require(tx, bucket, put.getUpload()).getId(), put.getPart().getNumber());
         Part replaced = tx.get(key, Part.parser());
         long moreBytes = put.getPart().getSize() - (replaced == null ? 0 : replaced.getSize());
         Quotas.checkRoomForBytes(tx, bucket, moreBytes);
@@ -225,7 +226,8 @@ public final class Uploads {
             tx.delete(partKey(upload.getId(), part.getNumber()));
             Blobs.release(tx, part.getBlob());
         }
-        Quotas.addUploadBytes(tx, bucket, -parts.stream().mapToLong(Part::getSize).sum());
+        Quotas.addUploadBytes(
+                tx, bucket, -parts.stream().mapToLong(Part::getSize).sum());
         tx.delete(key(bucket, upload.getKey(), upload.getId()));
         return 1 + parts.size();
     }

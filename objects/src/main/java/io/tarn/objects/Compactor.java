@@ -127,8 +127,9 @@ final class Compactor {
     private List<Placed> nextToCopy(long container, long from) {
         List<Placed> live = new ArrayList<>();
         for (long bytes = 0; bytes < LEAST_COPY_BYTES; ) {
-            List<Placed> more =
-                    namespace.blobs().placedIn(container, live.isEmpty() ? from : after(live), BlobMover.EXTENTS_A_MOVE);
+            List<Placed> more = namespace
+                    .blobs()
+                    .placedIn(container, live.isEmpty() ? from : after(live), BlobMover.EXTENTS_A_MOVE);
             if (more.isEmpty()) {
                 break;
             }

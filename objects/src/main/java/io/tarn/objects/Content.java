@@ -60,7 +60,10 @@ final class Content {
             origins[i] = backEnd.whereverIs(piece.blob());
             if (compressed != null) {
                 decompressors[i] = new Decompressor(
-                        compressed, piece.size(), range.end() - piece.start(), (at, into) -> readPacked(index, at, into));
+                        compressed,
+                        piece.size(),
+                        range.end() - piece.start(),
+                        (at, into) -> readPacked(index, at, into));
             }
             if (cache != null && source != Source.MISS) {
                 source = sourceIn(cache, i).and(source);

@@ -6,12 +6,12 @@ import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Located;
 import io.tarn.metadata.Namespace;
+import io.tarn.objects.backup.Backups;
 import io.tarn.objects.crypto.Keyring;
+import io.tarn.objects.mirror.Mirrors;
 import io.tarn.objects.qos.Qos;
 import io.tarn.objects.remote.Remotes;
-import io.tarn.objects.mirror.Mirrors;
 import io.tarn.objects.tier.Tiers;
-import io.tarn.objects.backup.Backups;
 import io.tarn.placement.Placement;
 import io.tarn.placement.Stats;
 import java.io.File;
@@ -60,7 +60,10 @@ public final class ObjectStore implements AutoCloseable {
         TarIndexes indexes = new TarIndexes(backEnd, memory, pacer, cache == null ? null : cache.tier);
         direct = new ReadPath(backEnd, memory, pacer, indexes, managers.keyring());
         staging = new Staging(
-                backEnd, memory, pacer, target -> tiers.upload(cluster.schemeOf(target.bucket()), target.storageClass()));
+                backEnd,
+                memory,
+                pacer,
+                target -> tiers.upload(cluster.schemeOf(target.bucket()), target.storageClass()));
         housekeeping = new Housekeeping(namespace, placement, managers.lease(), pacer, config.upkeep());
         mirrors = new Mirrors(managers, remotes, this);
     }

@@ -41,7 +41,8 @@ final class ReadAhead implements AutoCloseable {
             return NONE;
         }
         long limit = follows ? Math.min(size, range.end() + WINDOW_BYTES) : range.end();
-        return new Window(content, BlobShape.of(found.object()), found.pieces(range.offset(), limit - range.offset()), limit);
+        return new Window(
+                content, BlobShape.of(found.object()), found.pieces(range.offset(), limit - range.offset()), limit);
     }
 
     private boolean follows(long blob, ByteRange range, long size) {

@@ -57,7 +57,8 @@ public final class StagedBlob implements AutoCloseable {
 
     /** Fills in the draft's size, ETag, compression and encryption, and returns the object as it is stored. */
     public StoredObject publishObject(String bucket, String key, StoredObject draft, Condition condition) {
-        StoredObject.Builder object = draft.toBuilder().setSize(size()).setMd5(etag()).clearCompressed();
+        StoredObject.Builder object =
+                draft.toBuilder().setSize(size()).setMd5(etag()).clearCompressed();
         if (plaintext.compressed() != null) {
             object.setCompressed(plaintext.compressed());
         }

@@ -71,8 +71,10 @@ public final class Staging {
         Upload upload = uploads.apply(target);
         int unitBytes = upload.unitBytes();
         // A short upload's compressor may keep a frame on the heap, so the budget is asked for that too.
-        long bufferBytes = mostStored + (compressing && frames != null ? Math.min(mostBytes, Compression.FRAME_BYTES) : 0);
-        try (MemoryBudget.Turns turns = memory.forUpload((int) Math.min(bufferBytes, unitBytes), mostStored > unitBytes);
+        long bufferBytes =
+                mostStored + (compressing && frames != null ? Math.min(mostBytes, Compression.FRAME_BYTES) : 0);
+        try (MemoryBudget.Turns turns =
+                        memory.forUpload((int) Math.min(bufferBytes, unitBytes), mostStored > unitBytes);
                 Md5 md5 = md5Lanes.open(mostBytes)) {
             Intake intake = new Intake(source, md5, leastBytes, mostBytes);
             Compressor compressor = compressing ? new Compressor(intake::take, mostBytes) : null;

@@ -56,7 +56,15 @@ public record StoreConfig(
 
     public static StoreConfig at(Site site, MasterKeys masterKeys) {
         return new StoreConfig(
-                site, masterKeys, null, KernelKind.VECTOR, 320L << 20, Upkeep.DEFAULT, DEFAULT_REBUILD_AFTER, DEFAULT_BACKUP_EVERY, null);
+                site,
+                masterKeys,
+                null,
+                KernelKind.VECTOR,
+                320L << 20,
+                Upkeep.DEFAULT,
+                DEFAULT_REBUILD_AFTER,
+                DEFAULT_BACKUP_EVERY,
+                null);
     }
 
     public StoreConfig with(@Nullable Scheme scheme, KernelKind kernel) {

@@ -73,7 +73,9 @@ class BurstTest {
         try (StagedBlob blob = tarn.store.staging().stageUpTo(new Staging.Target(BUCKET, null, 1), source, 200 * MIB)) {
             blob.publishPart(upload, 1, NO_CHECKSUM);
         }
-        assertThat(begun.get()).as("writers that had begun when the first ended").isGreaterThanOrEqualTo(WRITERS);
+        assertThat(begun.get())
+                .as("writers that had begun when the first ended")
+                .isGreaterThanOrEqualTo(WRITERS);
         tarn.complete(upload, 1);
         byte[] expected = new byte[sent.get()];
         Arrays.fill(expected, (byte) rank);

@@ -75,7 +75,8 @@ class CompressionTest {
         assertThat(tarn.get("plain", "a").equals(content)).isTrue();
         assertThat(tarn.names().keys().get("plain", "a").getMd5())
                 .isEqualTo(tarn.names().keys().get("plain", "b").getMd5());
-        assertThat(tarn.names().quotas().usage("plain").totals().getSavedBytes()).isEqualTo(saved);
+        assertThat(tarn.names().quotas().usage("plain").totals().getSavedBytes())
+                .isEqualTo(saved);
     }
 
     @ParameterizedTest

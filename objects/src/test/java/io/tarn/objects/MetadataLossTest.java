@@ -223,7 +223,10 @@ class MetadataLossTest {
         tarn.collect();
         tarn.collect();
         assertThat(files(".shard")).containsAll(needed).hasSizeGreaterThan(needed.size());
-        assertThat(Backups.problems(backups().status())).singleElement().asString().contains("backups of the metadata");
+        assertThat(Backups.problems(backups().status()))
+                .singleElement()
+                .asString()
+                .contains("backups of the metadata");
         assertThatThrownBy(backups()::take).hasMessageContaining("The backup failed");
         loseMetadata();
         for (Map.Entry<Path, Path> shelf : aside.entrySet()) {
@@ -240,7 +243,9 @@ class MetadataLossTest {
         tarn.collect();
         assertHolds("data", objects);
         assertSound();
-        assertThat(unknown).isNotEmpty().allSatisfy(file -> assertThat(Path.of(file)).exists());
+        assertThat(unknown)
+                .isNotEmpty()
+                .allSatisfy(file -> assertThat(Path.of(file)).exists());
     }
 
     @Test
@@ -251,7 +256,9 @@ class MetadataLossTest {
         objects.keySet().forEach(key -> tarn.delete("data", key));
         await(() -> files(".shard").isEmpty());
         tarn.collect();
-        assertThat(backups().list()).hasSize(2).allSatisfy(backup -> assertThat(backup.nodes()).hasSize(3));
+        assertThat(backups().list())
+                .hasSize(2)
+                .allSatisfy(backup -> assertThat(backup.nodes()).hasSize(3));
     }
 
     @Test
@@ -290,7 +297,10 @@ class MetadataLossTest {
         List<Long> blobs = new ArrayList<>();
         for (int round = 0; round < 2; round++) {
             loseMetadata();
-            assertThat(recover(from(file)).warnings()).singleElement().asString().contains("newer backup");
+            assertThat(recover(from(file)).warnings())
+                    .singleElement()
+                    .asString()
+                    .contains("newer backup");
             start(ON_DEMAND);
             assertHolds("data", objects);
             assertThatThrownBy(() -> tarn.get("data", "later")).hasMessageContaining("does not exist");
@@ -311,9 +321,11 @@ class MetadataLossTest {
         tarn.collect();
         loseMetadata();
         assertThatThrownBy(() -> recover(from(file))).hasMessageContaining("--accept-loss");
-        assertThat(recover(new Recovery.Request(file, List.of(), false, true)).unreadable()).isPositive();
+        assertThat(recover(new Recovery.Request(file, List.of(), false, true)).unreadable())
+                .isPositive();
         assertThat(disks.getFirst().resolve("metadata")).isEmptyDirectory();
-        assertThat(recover(new Recovery.Request(file, List.of(), true, false)).unreadable()).isPositive();
+        assertThat(recover(new Recovery.Request(file, List.of(), true, false)).unreadable())
+                .isPositive();
         start(ON_DEMAND);
         assertThatThrownBy(() -> tarn.get("data", "large")).hasMessageContaining("unreadable");
     }

@@ -416,10 +416,14 @@ class ModelTest {
                 .filter(upload -> upload.getKey().getBucket().equals(view))
                 .flatMap(upload -> upload.getValue().values().stream());
         Usage usage = tarn.names().quotas().usage(view);
-        assertThat(usage.objects()).as(view).isEqualTo(views.get(view).allVersions().count());
+        assertThat(usage.objects())
+                .as(view)
+                .isEqualTo(views.get(view).allVersions().count());
         assertThat(usage.bytes())
                 .as(view)
-                .isEqualTo(Stream.concat(versions, parts).mapToLong(ByteString::size).sum());
+                .isEqualTo(Stream.concat(versions, parts)
+                        .mapToLong(ByteString::size)
+                        .sum());
     }
 
     private void readEverything(String view) {

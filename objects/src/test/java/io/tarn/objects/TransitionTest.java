@@ -51,7 +51,10 @@ class TransitionTest {
     }
 
     private static Rule.Builder rule(String prefix) {
-        return Rule.newBuilder().setId(prefix).setEnabled(true).setFilter(Filter.newBuilder().setPrefix(prefix));
+        return Rule.newBuilder()
+                .setId(prefix)
+                .setEnabled(true)
+                .setFilter(Filter.newBuilder().setPrefix(prefix));
     }
 
     private static Transition.Builder to(StorageClass storageClass, int days) {
@@ -86,7 +89,11 @@ class TransitionTest {
         tarn.copy("data", "old/0", "data", "old/twin");
         String snapshot = tarn.snapshot("data--snap-before");
         tarn.setLifecycle(
-                "data", rule("old/").addTransitions(to(STANDARD_IA, 10)).addTransitions(to(GLACIER_IR, 30)).build());
+                "data",
+                rule("old/")
+                        .addTransitions(to(STANDARD_IA, 10))
+                        .addTransitions(to(GLACIER_IR, 30))
+                        .build());
 
         run(9);
         assertThat(classOf("data", "old/0")).isEqualTo(STANDARD);
@@ -136,9 +143,14 @@ class TransitionTest {
             tarn.put("data", "k", random(i, SIZE));
         }
         tarn.setLifecycle(
-                "data", rule("").addNoncurrentTransitions(to(GLACIER_IR, 1).setNewerNoncurrentVersions(1)).build());
+                "data",
+                rule("").addNoncurrentTransitions(to(GLACIER_IR, 1).setNewerNoncurrentVersions(1))
+                        .build());
         run(3);
-        assertThat(tarn.names().keys().listVersions("data", new Listing.Query("", "", "", 9), "").entries())
+        assertThat(tarn.names()
+                        .keys()
+                        .listVersions("data", new Listing.Query("", "", "", 9), "")
+                        .entries())
                 .extracting(entry -> entry.value().getStorageClass())
                 .containsExactly(STANDARD, STANDARD, GLACIER_IR, GLACIER_IR);
         assertThat(cold()).isEqualTo(2);

@@ -185,7 +185,8 @@ final class ContainerManager implements AutoCloseable {
         reads = new ConcurrentHashMap<>();
         return taken.entrySet().stream()
                 .limit(MOST_READS)
-                .collect(Collectors.toMap(Map.Entry::getKey, read -> read.getValue().sum()));
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, read -> read.getValue().sum()));
     }
 
     private HeartbeatReply answer(Heartbeat beat) {

@@ -107,7 +107,8 @@ final class ContainerReader {
         Known latest = review(known);
         if (latest == null || !latest.coded.layout.equals(layout)) return latest;
         // Where the cold tier is, and what it said, is for the log and the operator.
-        if (!reached) throw new StoreException(Reason.UNAVAILABLE, "These bytes are in the cold tier, which is out of reach");
+        if (!reached)
+            throw new StoreException(Reason.UNAVAILABLE, "These bytes are in the cold tier, which is out of reach");
         manager.reportDamage(layout);
         throw new StoreException(
                 Reason.DATA_LOST, "Container %d is damaged or missing in the cold tier".formatted(layout.container()));

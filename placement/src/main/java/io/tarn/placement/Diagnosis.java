@@ -83,7 +83,18 @@ record Diagnosis(
     private static Diagnosis ofCold(ContainerState state, Topology topology) {
         boolean mistiered = state.isLive() && !state.belongsInCold(topology);
         return new Diagnosis(
-                state.layout().generation(), true, state.isLive(), 0, ANY, 0, 0, 0, 0, state.damage(), false, mistiered);
+                state.layout().generation(),
+                true,
+                state.isLive(),
+                0,
+                ANY,
+                0,
+                0,
+                0,
+                0,
+                state.damage(),
+                false,
+                mistiered);
     }
 
     static Failures survival(List<Entry> intact, int spare) {

@@ -141,7 +141,8 @@ public record ManagerRecovery(Seed seed, Set<Long> needed) {
     }
 
     private static boolean isReadable(Layout layout, int present, Set<Integer> presumed) {
-        long shards = present + layout.nodes().stream().filter(presumed::contains).count();
+        long shards =
+                present + layout.nodes().stream().filter(presumed::contains).count();
         return layout.isCold() || shards >= layout.scheme().data();
     }
 

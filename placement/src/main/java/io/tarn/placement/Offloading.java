@@ -62,7 +62,9 @@ final class Offloading {
             }
         });
         while (!done.isDone()) {
-            done.copy().completeOnTimeout(Optional.empty(), LOOK_MILLIS, TimeUnit.MILLISECONDS).join();
+            done.copy()
+                    .completeOnTimeout(Optional.empty(), LOOK_MILLIS, TimeUnit.MILLISECONDS)
+                    .join();
             if (stopping.getAsBoolean()) end(sender, "the process is stopping");
             else if (System.nanoTime() - movedAt > LONGEST_STALL.toNanos()) end(sender, "the upload has stalled");
         }

@@ -53,11 +53,13 @@ final class Remedies {
     private Order.@Nullable Builder improve(ContainerState state, Diagnosis found) {
         if (state.layout().isCold()) return reencodeAnywhere(state);
         if (found.mistiered() && state.belongsInCold(topology) && isColdUp())
-            return rewrite(state, Layout.cold(state.id(), topology.policy().getCold().getNode()));
+            return rewrite(
+                    state, Layout.cold(state.id(), topology.policy().getCold().getNode()));
         Home home = state.home(topology);
         int data = fittingData.computeIfAbsent(home, this::fittingDataIn);
         int strayed = strayed(state.layout(), home);
-        boolean rightScheme = data > 0 && state.layout().scheme().equals(new Scheme(data, home.scheme().parity()));
+        boolean rightScheme = data > 0
+                && state.layout().scheme().equals(new Scheme(data, home.scheme().parity()));
         if (state.isLive() && data > 0 && (!rightScheme || strayed == Shards.all(state.layout()))) {
             Order.Builder order = reencode(state, home, data);
             if (order != null) return order;

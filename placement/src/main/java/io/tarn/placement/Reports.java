@@ -102,7 +102,9 @@ final class Reports {
     private static void checkCold(List<String> problems, @Nullable Entry cold) {
         if (cold == null || cold.status().getReport().getProblem().isEmpty()) return;
         problems.add("The cold tier, with %d containers, is out of reach: %s"
-                .formatted(cold.status().getUsage().getShards(), cold.status().getReport().getProblem()));
+                .formatted(
+                        cold.status().getUsage().getShards(),
+                        cold.status().getReport().getProblem()));
     }
 
     private static void checkWrites(List<String> problems, Topology topology, Scheme scheme) {

@@ -67,7 +67,10 @@ final class Survey {
         }
         if (!changedNodes.isEmpty()) scan(changedNodes, topology);
         Entry cold = topology.cold();
-        if (cold != null) now.put(cold.number(), new Standing(cold.status().getLiveness(), cold.record().getService()));
+        if (cold != null)
+            now.put(
+                    cold.number(),
+                    new Standing(cold.status().getLiveness(), cold.record().getService()));
         boolean reshaped = !newShape.equals(shape);
         boolean changed = reshaped || !now.equals(standings);
         if (reshaped) scanAll();

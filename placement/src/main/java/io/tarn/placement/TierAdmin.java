@@ -117,7 +117,9 @@ public final class TierAdmin {
         Scheme scheme = ContainerState.scheme(overview.getScheme());
         List<Usage> tiers = new ArrayList<>();
         for (Tier tier : List.of(Tier.FAST, Tier.CAPACITY)) {
-            List<Entry> nodes = topology.nodes().stream().filter(node -> node.tier() == tier).toList();
+            List<Entry> nodes = topology.nodes().stream()
+                    .filter(node -> node.tier() == tier)
+                    .toList();
             String home = topology.classes().home(scheme, tier).scheme().toString();
             if (!nodes.isEmpty()) tiers.add(usage(tier, nodes, home, sum(nodes, topology::roomBytes)));
         }

@@ -105,7 +105,8 @@ final class Tiering {
             pass.pages++;
         } else {
             Duration rest = Collections.min(List.of(REST_A_PAGE, config.idleSeal()));
-            dueAt = manager.pulse().now() + rest.plus(REST_A_PAGE.multipliedBy(pass.pages)).toNanos();
+            dueAt = manager.pulse().now()
+                    + rest.plus(REST_A_PAGE.multipliedBy(pass.pages)).toNanos();
             if (apart) drain(limitBytes(topology), changes);
             pass = new Pass();
         }
@@ -113,7 +114,8 @@ final class Tiering {
         return more || !changes.isEmpty();
     }
 
-    private void judge(ContainerState state, Topology topology, boolean apart, long now, List<Command.Builder> changes) {
+    private void judge(
+            ContainerState state, Topology topology, boolean apart, long now, List<Command.Builder> changes) {
         ContainerRecord record = state.stored();
         Use use = uses.getOrDefault(state.id(), new Use(0, 0, 0));
         long used = Math.max(record.getUsedMillis(), use.lastMillis);

@@ -123,7 +123,9 @@ final class Worker implements AutoCloseable {
                 throw new StoreException(
                         Reason.UNAVAILABLE,
                         "%s was not given back as it was written by %s"
-                                .formatted(check.shard().fileName(), Reports.nameOf(target.nodes().get(shard))));
+                                .formatted(
+                                        check.shard().fileName(),
+                                        Reports.nameOf(target.nodes().get(shard))));
             }
         }
     }
@@ -182,7 +184,9 @@ final class Worker implements AutoCloseable {
         try {
             for (Garbage object : objects) {
                 shop.reader().forget(object.getContainer());
-                shop.nodes().cold().delete(new ShardId(object.getContainer(), object.getGeneration(), object.getIndex()));
+                shop.nodes()
+                        .cold()
+                        .delete(new ShardId(object.getContainer(), object.getGeneration(), object.getIndex()));
                 deleted.add(Command.newBuilder().setDeleted(object));
             }
         } catch (IOException e) {

@@ -208,7 +208,10 @@ class ColdTierTest {
         store.settle();
         assertThat(store.get(local)).isEqualTo(local.bytes());
         assertThat(store.get(waiting)).isEqualTo(waiting.bytes());
-        assertThat(store.placement.admin().report().problems()).singleElement().asString().contains("no answer");
+        assertThat(store.placement.admin().report().problems())
+                .singleElement()
+                .asString()
+                .contains("no answer");
         assertThat(store.placement.stats().awaitingRepair()).isZero();
 
         bucket.down = false;
@@ -237,7 +240,8 @@ class ColdTierTest {
     void theTargetMovesOnlyOnceEverythingIsBack() {
         putCold(3 << 20);
         store.settle();
-        UnaryOperator<TierPolicy.Builder> elsewhere = policy -> policy.setCold(TARGET.toBuilder().setBucket("other"));
+        UnaryOperator<TierPolicy.Builder> elsewhere =
+                policy -> policy.setCold(TARGET.toBuilder().setBucket("other"));
         assertRefused(Reason.CONFLICT, () -> change(elsewhere));
         change(policy -> policy.setCold(TARGET.toBuilder().setClosing(true)));
         store.settle();
@@ -249,7 +253,8 @@ class ColdTierTest {
     @Test
     void anUploadToAFormerTargetIsNeverSwitchedTo() throws IOException {
         putCold(100_000);
-        bucket.onPut = _ -> change(policy -> policy.setCold(TARGET.toBuilder().setBucket("other").setClosing(true)));
+        bucket.onPut = _ -> change(
+                policy -> policy.setCold(TARGET.toBuilder().setBucket("other").setClosing(true)));
         store.settle();
         assertThat(store.shardFiles()).isNotEmpty();
         bucket.objects.clear();

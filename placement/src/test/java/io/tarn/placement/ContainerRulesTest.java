@@ -99,7 +99,12 @@ class ContainerRulesTest {
         assertThat(manager.place(new Layout(2, 0, new Scheme(1, 0), 1, List.of(1)), null, false, Tier.CAPACITY, false))
                 .isFalse();
         assertThat(manager.find(2)).isEmpty();
-        assertThat(manager.place(new Layout(2 + (1L << 32), 0, new Scheme(1, 0), 1, List.of(1)), null, false, Tier.CAPACITY, false))
+        assertThat(manager.place(
+                        new Layout(2 + (1L << 32), 0, new Scheme(1, 0), 1, List.of(1)),
+                        null,
+                        false,
+                        Tier.CAPACITY,
+                        false))
                 .isTrue();
     }
 

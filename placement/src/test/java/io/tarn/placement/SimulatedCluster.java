@@ -155,7 +155,8 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
             List<Command.Builder> commands = new ArrayList<>();
             for (int i = 0; i < Math.min(left, CONTAINERS_A_COMMAND); i++) {
                 Placer.Choice fast = topology.classes().choose(scheme, Tier.FAST, _ -> true);
-                List<Integer> nodes = fast != null ? fast.nodes() : new Placer(topology, scheme, random).fill(_ -> true);
+                List<Integer> nodes =
+                        fast != null ? fast.nodes() : new Placer(topology, scheme, random).fill(_ -> true);
                 Layout layout = new Layout(
                         ++containers,
                         0,

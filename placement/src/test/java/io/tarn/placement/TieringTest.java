@@ -80,13 +80,16 @@ class TieringTest {
         return containers().stream()
                 .filter(state -> state.layout().isCold()
                         ? tier == Tier.COLD
-                        : state.layout().nodes().stream().allMatch(node -> topology.node(node).tier() == tier))
+                        : state.layout().nodes().stream()
+                                .allMatch(node -> topology.node(node).tier() == tier))
                 .map(ContainerState::id)
                 .toList();
     }
 
     private Set<String> schemes() {
-        return containers().stream().map(state -> state.layout().scheme().toString()).collect(Collectors.toSet());
+        return containers().stream()
+                .map(state -> state.layout().scheme().toString())
+                .collect(Collectors.toSet());
     }
 
     @ParameterizedTest
@@ -209,7 +212,8 @@ class TieringTest {
         add(6, 1, "capacity", 100 * TIB);
         cluster.keepsOrders = false;
         start(4200);
-        ColdTarget target = ColdTarget.newBuilder().setRemote("far").setBucket("cold").build();
+        ColdTarget target =
+                ColdTarget.newBuilder().setRemote("far").setBucket("cold").build();
         cluster.manager.pulse().setColdProblem("no answer");
         setPolicy(policy -> policy.setCold(target).setColdIdleSeconds(0));
         assertThat(cluster.planner.overview().getAwaitingTier()).isEqualTo(4200);

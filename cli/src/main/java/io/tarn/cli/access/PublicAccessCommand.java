@@ -16,10 +16,7 @@ import picocli.CommandLine.Command;
 public final class PublicAccessCommand {
     private static final String PUT = "put-public-access-block";
 
-    @Command(
-            name = "show",
-            description = "Show the store's public access block.",
-            footer = "tarn public-access show")
+    @Command(name = "show", description = "Show the store's public access block.", footer = "tarn public-access show")
     static final class Show extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {

@@ -15,10 +15,7 @@ import picocli.CommandLine.Option;
 public final class AuditCommand {
     private static final String SET = "set-audit";
 
-    @Command(
-            name = "show",
-            description = "Show the audit log's settings.",
-            footer = "tarn audit show")
+    @Command(name = "show", description = "Show the audit log's settings.", footer = "tarn audit show")
     static final class Show extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {

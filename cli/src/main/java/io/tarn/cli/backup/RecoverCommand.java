@@ -41,7 +41,10 @@ public final class RecoverCommand implements Callable<Integer> {
     @Spec
     private @Nullable CommandSpec spec;
 
-    @Option(names = "--data", paramLabel = "DIR", description = "Each of this host's data folders. Default: ./tarn-data")
+    @Option(
+            names = "--data",
+            paramLabel = "DIR",
+            description = "Each of this host's data folders. Default: ./tarn-data")
     private List<Path> data = List.of();
 
     @Option(names = "--cluster-listen", paramLabel = "HOST:PORT", description = "This node's, in a cluster.")
@@ -84,8 +87,7 @@ public final class RecoverCommand implements Callable<Integer> {
             recover(Site.alone(dirs));
             return ExitCode.OK;
         }
-        var program = (AdminCommand.Program)
-                Objects.requireNonNull(spec).root().userObject();
+        var program = (AdminCommand.Program) Objects.requireNonNull(spec).root().userObject();
         String secret =
                 program.environment().getOrDefault("TARN_CLUSTER_SECRET", "").strip();
         if (clusterListen == null || secret.isEmpty() || !names(peers).contains(name(clusterListen))) {

@@ -64,7 +64,14 @@ public final class QuotaCommand {
                     "bucket-usage",
                     oneOrEach(bucket),
                     new Table(
-                            "No buckets.", "BUCKET", "BYTES", "LIMIT", "OBJECTS", "LIMIT", "IN OLD VERSIONS", "IN UPLOADS"),
+                            "No buckets.",
+                            "BUCKET",
+                            "BYTES",
+                            "LIMIT",
+                            "OBJECTS",
+                            "LIMIT",
+                            "IN OLD VERSIONS",
+                            "IN UPLOADS"),
                     usage -> List.of(
                             usage.text("bucket"),
                             Units.bytes(usage.number("bytes")),

@@ -39,7 +39,8 @@ public final class ClusterCommand {
     @Command(
             name = "drain",
             description = "Move every shard off a host or a disk.",
-            footer = {"tarn cluster drain b:9100", "# one disk, by its number in 'tarn status'", "tarn cluster drain 7"})
+            footer = {"tarn cluster drain b:9100", "# one disk, by its number in 'tarn status'", "tarn cluster drain 7"
+            })
     static final class Drain extends Change {
         @Override
         protected void run(Output out) throws IOException {
@@ -58,10 +59,7 @@ public final class ClusterCommand {
         }
     }
 
-    @Command(
-            name = "resume",
-            description = "End maintenance or draining.",
-            footer = "tarn cluster resume b:9100")
+    @Command(name = "resume", description = "End maintenance or draining.", footer = "tarn cluster resume b:9100")
     static final class Resume extends Change {
         @Override
         protected void run(Output out) throws IOException {

@@ -24,9 +24,7 @@ public final class KeyCommand {
     @Command(
             name = "create",
             description = "Make a named key, for SSE-KMS.",
-            footer = {
-                "tarn key create medical",
-                "aws s3 cp scan.dcm s3://data/ --sse aws:kms --sse-kms-key-id medical"
+            footer = {"tarn key create medical", "aws s3 cp scan.dcm s3://data/ --sse aws:kms --sse-kms-key-id medical"
             })
     static final class Create extends AdminCommand {
         @Parameters(paramLabel = "NAME", description = "What clients give as the KMS key ID.")
@@ -39,10 +37,7 @@ public final class KeyCommand {
         }
     }
 
-    @Command(
-            name = "list",
-            description = "List the named keys.",
-            footer = "tarn key list")
+    @Command(name = "list", description = "List the named keys.", footer = "tarn key list")
     static final class ListAll extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {

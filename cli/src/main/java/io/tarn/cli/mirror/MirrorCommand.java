@@ -97,7 +97,9 @@ public final class MirrorCommand {
         protected void run(Output out) throws IOException {
             Json request = request(name, bucket, place)
                     .put("delete", delete)
-                    .put("everySeconds", every == null ? null : Units.parseInterval(every).toSeconds());
+                    .put(
+                            "everySeconds",
+                            every == null ? null : Units.parseInterval(every).toSeconds());
             showStarted(out, server().call("add-mirror", request));
         }
     }

@@ -45,9 +45,8 @@ public final class RemoteCommand {
         private boolean fromInput;
 
         Json read() throws IOException {
-            Map<String, String> environment = ((AdminCommand.Program)
-                            Objects.requireNonNull(spec).root().userObject())
-                    .environment();
+            Map<String, String> environment =
+                    ((AdminCommand.Program) Objects.requireNonNull(spec).root().userObject()).environment();
             List<String> keys = fromInput
                     ? List.of(new String(System.in.readNBytes(MOST_BYTES), UTF_8)
                             .strip()

@@ -34,7 +34,8 @@ public final class TierCommand {
 
     @Command(
             name = "set",
-            description = "Change when STANDARD objects move. What is not named stays. A TIME is such as 12h, or never.",
+            description =
+                    "Change when STANDARD objects move. What is not named stays. A TIME is such as 12h, or never.",
             footer = {"tarn tier set --fast-age 3d --fast-idle 12h --fast-fill 70", "tarn tier set --cold-idle 90d"})
     static final class SetPolicy extends AdminCommand {
         @Option(names = "--fast-age", paramLabel = "TIME", description = "Leave the fast class after this long.")

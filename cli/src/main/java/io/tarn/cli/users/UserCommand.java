@@ -63,10 +63,7 @@ public final class UserCommand {
         }
     }
 
-    @Command(
-            name = "list",
-            description = "List the users.",
-            footer = "tarn user list")
+    @Command(name = "list", description = "List the users.", footer = "tarn user list")
     static final class ListAll extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {

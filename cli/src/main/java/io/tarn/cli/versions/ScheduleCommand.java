@@ -66,10 +66,7 @@ final class ScheduleCommand {
         }
     }
 
-    @Command(
-            name = "list",
-            description = "List the schedules.",
-            footer = "tarn snapshot schedule list")
+    @Command(name = "list", description = "List the schedules.", footer = "tarn snapshot schedule list")
     static final class ListAll extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {

@@ -62,8 +62,8 @@ final class ClusterIdentity implements X509TrustManager {
                     .generatePrivate(new PKCS8EncodedKeySpec(
                             PrivateKeyInfoFactory.createPrivateKeyInfo(new ECPrivateKeyParameters(scalar, curve))
                                     .getEncoded()));
-            certificate =
-                    selfSigned(address, key, new ECPublicKeyParameters(curve.getG().multiply(scalar), curve));
+            certificate = selfSigned(
+                    address, key, new ECPublicKeyParameters(curve.getG().multiply(scalar), curve));
             server = strict(SslContextBuilder.forServer(key, certificate).clientAuth(ClientAuth.REQUIRE));
             client = strict(
                     SslContextBuilder.forClient().keyManager(key, certificate).endpointIdentificationAlgorithm(null));

@@ -85,7 +85,8 @@ record HistoryCalls(ObjectStore store) {
                     List<Origin> origins = known(originsIfThere(bucket), guard).toList();
                     boolean related = bucket.equals(name)
                             || origins.stream()
-                                    .anyMatch(each -> Names.bucketOf(each.getSource()).equals(name));
+                                    .anyMatch(each ->
+                                            Names.bucketOf(each.getSource()).equals(name));
                     return related ? origins.stream() : Stream.empty();
                 })
                 .distinct()

@@ -33,7 +33,15 @@ record MirrorCalls(ObjectStore store) {
                                 "delete",
                                 "everySeconds")
                         .on(MirrorCalls::sending),
-                single("add-import", "tarn:PutImport", this::addImport, "name", "bucket", "remote", "remoteBucket", "prefix")
+                single(
+                                "add-import",
+                                "tarn:PutImport",
+                                this::addImport,
+                                "name",
+                                "bucket",
+                                "remote",
+                                "remoteBucket",
+                                "prefix")
                         .on(MirrorCalls::receiving),
                 streamed("list-mirrors", "tarn:ListMirrors", this::list, "name"),
                 filtered("list-uncopied", "tarn:ListMirrors", this::listUncopied, "name"),
@@ -94,8 +102,8 @@ record MirrorCalls(ObjectStore store) {
         guard.require(Need.listing(mirror.getBucket(), ""));
         store.mirrors()
                 .failures(mirror)
-                .forEach(failure ->
-                        lines.send(Json.line("uncopied").put("key", failure.key()).put("reason", failure.reason())));
+                .forEach(failure -> lines.send(
+                        Json.line("uncopied").put("key", failure.key()).put("reason", failure.reason())));
         return new Json().put("uncopied", mirror.getUncopied());
     }
 

@@ -68,7 +68,8 @@ final class QosCalls {
     }
 
     private static Kind kindOf(Json request) {
-        List<Kind> named = KINDS.stream().filter(kind -> request.has(word(kind))).toList();
+        List<Kind> named =
+                KINDS.stream().filter(kind -> request.has(word(kind))).toList();
         if (named.size() != 1) {
             throw S3Error.InvalidArgument.because("A QoS policy is on exactly one of a bucket, a user and a role.");
         }

@@ -1,10 +1,10 @@
 package io.tarn.gateway.admin;
 
+import io.tarn.cluster.StoreException;
 import io.tarn.gateway.access.Guard;
 import io.tarn.gateway.access.Need;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.protocol.S3Error;
-import io.tarn.cluster.StoreException;
 import io.tarn.metadata.Namespace;
 import io.tarn.metadata.Usage;
 import io.tarn.metadata.proto.Bucket;

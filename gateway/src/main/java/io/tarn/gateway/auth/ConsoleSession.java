@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * session's secret is the HMAC of the token under the real secret. So each side derives it, nothing is stored, and a
  * session can neither outlive its key nor give itself a later expiry.
  */
-record ConsoleSession(String token, long expiresSeconds, @Nullable String innerToken) {
+record ConsoleSession(
+        String token, long expiresSeconds, @Nullable String innerToken) {
     /** No role's token has a dot. */
     static final String PREFIX = "console.";
 

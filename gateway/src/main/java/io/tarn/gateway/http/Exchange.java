@@ -28,7 +28,6 @@ public final class Exchange implements Event.Source {
     private static final int MAX_PIECES_IN_FLIGHT = 1;
 
     private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
-    private static final Runnable NOTHING = () -> {};
 
     private final HttpServerRequest request;
     private final HttpServerResponse response;
@@ -156,7 +155,7 @@ public final class Exchange implements Event.Source {
             continueOwed = false;
             connection.execute(response::writeContinue);
         }
-        int count = body.read(destination, ticket == null ? NOTHING : ticket::endTurn);
+        int count = body.read(destination, ticket == null ? () -> {} : ticket::endTurn);
         receivedBytes += Math.max(0, count);
         if (ticket != null) {
             ticket.received(count);
@@ -179,13 +178,13 @@ public final class Exchange implements Event.Source {
 
     public void reply(int status) {
         this.status = status;
-        send(NO_BYTES, NOTHING, true);
+        send(NO_BYTES, () -> {}, true);
     }
 
     public void reply(int status, String contentType, ByteBuffer content) {
         header(HttpHeaders.CONTENT_TYPE, contentType);
         beginReply(status, content.remaining());
-        write(content, NOTHING);
+        write(content, () -> {});
     }
 
     /** Begins a reply whose body follows through {@link #write}, and which ends with its last byte. */
@@ -205,7 +204,7 @@ public final class Exchange implements Event.Source {
 
     public void endStream() {
         unsentBytes = 0;
-        write(NO_BYTES, NOTHING);
+        write(NO_BYTES, () -> {});
     }
 
     /** Waits until the scheduler lets the next piece of a reply be read, so that no buffer is held meanwhile. */
@@ -247,7 +246,7 @@ public final class Exchange implements Event.Source {
         ended = last;
         Buffer buffer = BufferInternal.buffer(Unpooled.wrappedBuffer(piece));
         // The event loop's work is part of the turn. The wait for the client to take the bytes is not.
-        Runnable endTurn = ticket == null ? NOTHING : ticket.sending(piece.remaining());
+        Runnable endTurn = ticket == null ? () -> {} : ticket.sending(piece.remaining());
         connection.execute(() -> {
             connection.beginWrite();
             startWrite(buffer, first, last).onComplete((_, failure) -> {

@@ -116,7 +116,9 @@ public final class Monitor implements AutoCloseable {
                 && hasBearer(exchange)
                 && MessageDigest.isEqual(
                         tokenDigest,
-                        digest(authorization(exchange).substring(BEARER.length()).strip()));
+                        digest(authorization(exchange)
+                                .substring(BEARER.length())
+                                .strip()));
     }
 
     /** For a caller that is known to have the right. */
@@ -129,11 +131,16 @@ public final class Monitor implements AutoCloseable {
         if (now != null && !stopping) {
             now.metrics().addTo(samples);
         }
-        samples.gauge("tarn_ready", "Whether the readiness probe passes.", whyNotReady().isEmpty() ? 1 : 0);
+        samples.gauge(
+                "tarn_ready",
+                "Whether the readiness probe passes.",
+                whyNotReady().isEmpty() ? 1 : 0);
         addProcess(samples);
         traffic().addTenants(samples);
         exchange.reply(
-                200, "text/plain; version=0.0.4; charset=utf-8", UTF_8.encode(traffic().text() + samples.text()));
+                200,
+                "text/plain; version=0.0.4; charset=utf-8",
+                UTF_8.encode(traffic().text() + samples.text()));
     }
 
     private static void addProcess(Samples samples) {

@@ -18,7 +18,7 @@ final class Samples {
     private final List<Consumer<MeterRegistry>> meters = new ArrayList<>();
 
     static double seconds(Duration time) {
-        return time.getSeconds() + time.toNanosPart() / 1e9;
+        return time.toSeconds() + time.toNanosPart() / 1e9;
     }
 
     void gauge(String name, String help, Number value, String... labels) {

@@ -57,7 +57,8 @@ final class StoreMetrics {
         asked.forEach((name, future) -> {
             Optional<Samples> answer = Inquiry.await(future, deadline);
             answer.ifPresent(samples::addAll);
-            samples.gauge("tarn_source_up", "Whether a source of figures answered.", bit(answer.isPresent()), "source", name);
+            samples.gauge(
+                    "tarn_source_up", "Whether a source of figures answered.", bit(answer.isPresent()), "source", name);
         });
         Syncs syncs = store.cluster().syncs();
         samples.counter("tarn_disk_syncs_total", "Syncs of shard files.", syncs.count());
@@ -103,10 +104,20 @@ final class StoreMetrics {
                 .forEach((state, count) ->
                         samples.gauge("tarn_backlog_containers", "Containers that need work.", count, "state", state));
         samples.gauge("tarn_containers", "Containers in the store.", report.containers());
-        samples.gauge("tarn_problems", "Problems with data and nodes.", report.problems().size());
+        samples.gauge(
+                "tarn_problems",
+                "Problems with data and nodes.",
+                report.problems().size());
         for (NodeState state : NodeState.values()) {
-            long count = report.nodes().stream().filter(node -> node.state() == state).count();
-            samples.gauge("tarn_nodes", "Capacity nodes.", count, "state", state.name().toLowerCase(Locale.ROOT));
+            long count = report.nodes().stream()
+                    .filter(node -> node.state() == state)
+                    .count();
+            samples.gauge(
+                    "tarn_nodes",
+                    "Capacity nodes.",
+                    count,
+                    "state",
+                    state.name().toLowerCase(Locale.ROOT));
         }
         report.nodes().stream()
                 .collect(groupingBy(NodeSummary::deviceClass))
@@ -165,15 +176,25 @@ final class StoreMetrics {
                         "share", qos.shareWaitNanos(),
                         "background", qos.backgroundRestNanos())
                 .forEach((reason, nanos) -> samples.counter(
-                        "tarn_throttled_seconds_total", "Time spent waiting for a turn.", nanos / 1e9, "reason", reason));
+                        "tarn_throttled_seconds_total",
+                        "Time spent waiting for a turn.",
+                        nanos / 1e9,
+                        "reason",
+                        reason));
         Map.of("ceiling", qos.waitingAtCeilings(), "share", qos.waitingForShare())
                 .forEach((reason, count) ->
                         samples.gauge("tarn_throttled_requests", "Requests that wait now.", count, "reason", reason));
     }
 
     private static void addCache(Samples samples, StoreCache.Totals cache) {
-        samples.counter("tarn_cache_hits_total", "Reads served from the cache.", cache.reads().hits());
-        samples.counter("tarn_cache_misses_total", "Reads that the cache lacked.", cache.reads().misses());
+        samples.counter(
+                "tarn_cache_hits_total",
+                "Reads served from the cache.",
+                cache.reads().hits());
+        samples.counter(
+                "tarn_cache_misses_total",
+                "Reads that the cache lacked.",
+                cache.reads().misses());
         samples.counter("tarn_cache_fetched_bytes_total", "Read from containers for the cache.", cache.fetchedBytes());
         samples.counter("tarn_cache_disk_errors_total", "Failed reads, writes and checksums.", cache.diskErrors());
         samples.gauge("tarn_cache_size_bytes", "The most disk that the cache may use.", cache.sizeBytes());

@@ -57,7 +57,8 @@ final class Tenants {
             samples.counter(prefix + "_sent_bytes_total", "Replies" + suffix, tally.sentBytes, label, name);
         });
         if (tallies.size() >= MOST) {
-            tallies.values().removeIf(tally -> nowNanos - tally.changeSeenNanos > IDLE.toNanos() && tally.requestsSeen >= 0);
+            tallies.values()
+                    .removeIf(tally -> nowNanos - tally.changeSeenNanos > IDLE.toNanos() && tally.requestsSeen >= 0);
         }
     }
 }

@@ -35,8 +35,23 @@ import java.util.stream.LongStream;
  */
 public final class Traffic {
     private static final List<Duration> BOUNDS = LongStream.of(
-                    250, 500, 1_000, 2_500, 5_000, 10_000, 25_000, 50_000, 100_000, 250_000, 500_000, 1_000_000,
-                    2_500_000, 5_000_000, 10_000_000, 30_000_000, 120_000_000)
+                    250,
+                    500,
+                    1_000,
+                    2_500,
+                    5_000,
+                    10_000,
+                    25_000,
+                    50_000,
+                    100_000,
+                    250_000,
+                    500_000,
+                    1_000_000,
+                    2_500_000,
+                    5_000_000,
+                    10_000_000,
+                    30_000_000,
+                    120_000_000)
             .mapToObj(micros -> Duration.ofNanos(1000 * micros))
             .toList();
     private static final Set<String> S3_OPERATIONS =
@@ -107,18 +122,22 @@ public final class Traffic {
         Timer known = timers.get(operation);
         return known != null
                 ? known
-                : timers.computeIfAbsent(operation, _ -> Timer.builder("tarn_request_duration")
-                        .description("From a request's head until the last piece of its reply is handed over.")
-                        .tag("operation", operation)
-                        .serviceLevelObjectives(BOUNDS.toArray(Duration[]::new))
-                        .register(registry));
+                : timers.computeIfAbsent(
+                        operation,
+                        _ -> Timer.builder("tarn_request_duration")
+                                .description("From a request's head until the last piece of its reply is handed over.")
+                                .tag("operation", operation)
+                                .serviceLevelObjectives(BOUNDS.toArray(Duration[]::new))
+                                .register(registry));
     }
 
     private Counter errors(String code, int status) {
-        return errors.computeIfAbsent(code + status, _ -> Counter.builder("tarn_errors_total")
-                .description("Requests that failed.")
-                .tags("code", code, "status", Integer.toString(status))
-                .register(registry));
+        return errors.computeIfAbsent(
+                code + status,
+                _ -> Counter.builder("tarn_errors_total")
+                        .description("Requests that failed.")
+                        .tags("code", code, "status", Integer.toString(status))
+                        .register(registry));
     }
 
     void addTenants(Samples samples) {
@@ -147,7 +166,9 @@ public final class Traffic {
                 .toList();
         return new Json()
                 .put("gateway", id)
-                .put("requests", all.stream().mapToLong(HistogramSnapshot::count).sum())
+                .put(
+                        "requests",
+                        all.stream().mapToLong(HistogramSnapshot::count).sum())
                 .put("errors", s3Faults.sum())
                 .put("receivedBytes", receivedBytes.sum())
                 .put("sentBytes", sentBytes.sum())

@@ -100,8 +100,11 @@ record ObjectCopies(ObjectStore store) {
         store.namespace().keys().checkWritable(call.bucket(), call.key(), call.writeCondition(), original.getSize());
         try (ObjectReader reader = read(call, source, original)) {
             ChecksumSource bytes = new ChecksumSource(reader).compute(algorithm);
-            try (StagedBlob blob =
-                    store.staging().stage(Staging.Target.object(call.bucket(), key).in(copy.getStorageClass()), bytes, reader.remaining())) {
+            try (StagedBlob blob = store.staging()
+                    .stage(
+                            Staging.Target.object(call.bucket(), key).in(copy.getStorageClass()),
+                            bytes,
+                            reader.remaining())) {
                 copy.setChecksum(Checksums.stored(bytes.result(algorithm)));
                 return Sse.reveal(
                         key, blob.publishObject(call.bucket(), call.key(), copy.build(), call.writeCondition()));

@@ -79,7 +79,8 @@ record ObjectReads(ObjectStore store) {
                             .add("ChecksumType", Checksums.type(object.getChecksum()))
                             .end();
                 case "ObjectParts" -> writeParts(call, key, found.parts(), xml);
-                case "StorageClass" -> xml.add(attribute, object.getStorageClass().name());
+                case "StorageClass" ->
+                    xml.add(attribute, object.getStorageClass().name());
                 case "ObjectSize" -> xml.add(attribute, object.getSize());
                 default -> throw S3Error.InvalidArgument.because(attribute + " is not an attribute of an object.");
             }

@@ -34,7 +34,8 @@ record ObjectWrites(ObjectStore store) {
         payload.compute(algorithm);
         Bucket bucket = store.namespace().keys().checkWritable(call.bucket(), call.key(), condition, leastBytes);
         DataKey key = new EncryptionOperations(store).newKey(call);
-        try (StagedBlob blob = stage.apply(Staging.Target.object(call.bucket(), key).in(draft.getStorageClass()))) {
+        try (StagedBlob blob =
+                stage.apply(Staging.Target.object(call.bucket(), key).in(draft.getStorageClass()))) {
             payload.verify(blob.md5());
             ChecksumValue checksum = payload.checksum(algorithm);
             draft.setChecksum(Checksums.stored(checksum));

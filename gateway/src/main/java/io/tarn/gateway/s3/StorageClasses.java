@@ -22,7 +22,8 @@ final class StorageClasses {
 
     static StorageClass named(String name) {
         return Arrays.stream(StorageClass.values())
-                .filter(known -> known != StorageClass.UNRECOGNIZED && known.name().equals(name))
+                .filter(known ->
+                        known != StorageClass.UNRECOGNIZED && known.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> S3Error.InvalidStorageClass.because(
                         "The storage class must be STANDARD, EXPRESS_ONEZONE, STANDARD_IA or GLACIER_IR."));

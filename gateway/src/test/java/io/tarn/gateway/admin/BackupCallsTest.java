@@ -72,7 +72,10 @@ class BackupCallsTest {
                 Gateway gateway = Gateway.start(TestGateway.audited(dir.resolve("audit.log")), store)) {
             InetSocketAddress address = new InetSocketAddress(TestGateway.ANY_PORT.getAddress(), gateway.port());
             String target = "/" + tarn.bucket() + "/model";
-            assertThat(new RawRequest(address, ann, "GET", target).send().expect(200).text())
+            assertThat(new RawRequest(address, ann, "GET", target)
+                            .send()
+                            .expect(200)
+                            .text())
                     .isEqualTo("weights");
             new RawRequest(address, ann, "DELETE", target).send().expect(403);
         }

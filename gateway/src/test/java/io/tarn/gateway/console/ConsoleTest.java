@@ -126,7 +126,11 @@ class ConsoleTest {
     @ParameterizedTest
     @ValueSource(strings = {"text/html", "image/svg+xml", "application/xml", "image/png,text/html", "unknown/unknown"})
     void whatABrowserMightRunIsSandboxed(String type) {
-        tarn.request("PUT", "/page").header("content-type", type).body("<p>").send().expect(200);
+        tarn.request("PUT", "/page")
+                .header("content-type", type)
+                .body("<p>")
+                .send()
+                .expect(200);
         tarn.put("/plain", "<p>");
         assertThat(tarn.get("/page").header(POLICY)).isEqualTo("sandbox");
         assertThat(tarn.get("/plain?response-content-type=" + type.replace("+", "%2B"))
@@ -139,7 +143,9 @@ class ConsoleTest {
     void aFamilyLeavesOutWhatTheCallerMayNotKnowOf() {
         admin("create-snapshot", "{'snapshot':'@--snap-v1'}").send().expect(200);
         for (String clone : List.of("seen", "hidden")) {
-            admin("clone", "{'source':'@--snap-v1','bucket':'" + clone + "'}").send().expect(200);
+            admin("clone", "{'source':'@--snap-v1','bucket':'" + clone + "'}")
+                    .send()
+                    .expect(200);
         }
         admin("clone", "{'source':'seen','bucket':'seen-too'}").send().expect(200);
         Credentials bob = users.create("bob", allow("tarn:GetLineage s3:ListBucket", tarn.bucket() + " seen*"));

@@ -26,7 +26,8 @@ class ImportTest extends TwoStores {
             RawReply part = far.request("PUT", upload + "&partNumber=" + number)
                     .body(TestData.bytes(number == 1 ? 5 << 20 : 1000))
                     .send();
-            parts.append("<Part><PartNumber>%d</PartNumber><ETag>%s</ETag></Part>".formatted(number, part.header("etag")));
+            parts.append(
+                    "<Part><PartNumber>%d</PartNumber><ETag>%s</ETag></Part>".formatted(number, part.header("etag")));
         }
         far.request("POST", upload)
                 .body("<CompleteMultipartUpload>" + parts + "</CompleteMultipartUpload>")
@@ -35,7 +36,9 @@ class ImportTest extends TwoStores {
     }
 
     private static List<String> digests(TestGateway side, String target) {
-        RawReply head = side.request("HEAD", target).header("x-amz-checksum-mode", "ENABLED").send();
+        RawReply head = side.request("HEAD", target)
+                .header("x-amz-checksum-mode", "ENABLED")
+                .send();
         return List.of(head.header("etag"), head.header("x-amz-checksum-crc64nvme"));
     }
 
@@ -106,7 +109,8 @@ class ImportTest extends TwoStores {
         admin("set-quota", "'bucket':'@here','maxBytes':1000000").expect(200);
         await(() -> status().text("state").equals("current"));
         assertThat(contents(tarn)).isEqualTo(contents(far));
-        assertThat(tarn.store().namespace().keys().get(tarn.bucket(), "k").hasCompressed()).isTrue();
+        assertThat(tarn.store().namespace().keys().get(tarn.bucket(), "k").hasCompressed())
+                .isTrue();
     }
 
     @Test
@@ -115,7 +119,9 @@ class ImportTest extends TwoStores {
         expectRefusal(admin("add-import", ENDS.replace("@here", "@here--snap-v1")), "read-only");
         expectRefusal(admin("add-import", ENDS.replace("@there", "absent")), "404 NoSuchBucket");
         far.request("PUT", "--snap-v1").send().expect(200);
-        far.request("PUT", "/in/model").header("x-amz-meta-tarn-inputs", far.bucket() + "--snap-v1").send();
+        far.request("PUT", "/in/model")
+                .header("x-amz-meta-tarn-inputs", far.bucket() + "--snap-v1")
+                .send();
         far.put("/in/../up", "x");
         putWithCustomerKey(far, "in/customers");
         deny("s3:GetObjectTagging", "*");
@@ -128,14 +134,16 @@ class ImportTest extends TwoStores {
         assertThat(tarn.head("/model").headers())
                 .containsKey("x-amz-meta-tarn-imported-inputs")
                 .doesNotContainKey("x-amz-meta-tarn-inputs");
-        List.of("/in/../up", "/in/customers").forEach(target -> far.request("DELETE", target).send());
+        List.of("/in/../up", "/in/customers")
+                .forEach(target -> far.request("DELETE", target).send());
         pass();
     }
 
     @Test
     void damagedBytesAreNeverPublished() throws IOException {
         String etag = TestData.etag("good".getBytes(UTF_8));
-        String listing = "<ListBucketResult><Contents><Key>k</Key><ETag>" + etag + "</ETag></Contents></ListBucketResult>";
+        String listing =
+                "<ListBucketResult><Contents><Key>k</Key><ETag>" + etag + "</ETag></Contents></ListBucketResult>";
         HttpServer damaging = HttpServer.create(TestGateway.ANY_PORT, 0, "/", exchange -> {
             try (exchange) {
                 byte[] body = (exchange.getRequestURI().toString().endsWith("/k") ? "evil" : listing).getBytes(UTF_8);
@@ -146,7 +154,10 @@ class ImportTest extends TwoStores {
         });
         damaging.start();
         try {
-            admin("add-remote", "'name':'bad','url':'http://127.0.0.1:" + damaging.getAddress().getPort() + "'," + KEYS)
+            admin(
+                            "add-remote",
+                            "'name':'bad','url':'http://127.0.0.1:"
+                                    + damaging.getAddress().getPort() + "'," + KEYS)
                     .expect(200);
             admin("add-import", ENDS.replace("'far'", "'bad'")).expect(200);
             run();

@@ -67,7 +67,10 @@ class MirrorTest extends TwoStores {
         Json pass = pass();
         assertThat(List.of(pass.number("copied"), pass.number("copiedBytes"), pass.number("deleted")))
                 .containsExactly(3L, 8L, 0L);
-        assertThat(contents(far)).hasSize(6).containsAllEntriesOf(contents(tarn)).containsKey("gone");
+        assertThat(contents(far))
+                .hasSize(6)
+                .containsAllEntriesOf(contents(tarn))
+                .containsKey("gone");
         assertThat(pass().number("copied")).isZero();
         assertThat(status().number("lagSeconds")).isZero();
     }
@@ -103,7 +106,8 @@ class MirrorTest extends TwoStores {
             admin("create-snapshot", "'snapshot':'@here--snap-" + round + "'").expect(200);
             if (round == 2 || round == 4) {
                 String prefix = round == 2 ? ",'prefix':'1/'" : "";
-                admin("restore", "'bucket':'@here','snapshot':'@here--snap-0'" + prefix).expect(200);
+                admin("restore", "'bucket':'@here','snapshot':'@here--snap-0'" + prefix)
+                        .expect(200);
             }
             pass();
             assertThat(contents(far)).as("round " + round).isEqualTo(contents(tarn));
@@ -195,13 +199,19 @@ class MirrorTest extends TwoStores {
         delete("/model");
         tarn.request("DELETE", "--snap-input").send().expect(204);
         assertThat(admin("list-snapshots", "'bucket':'@here'").text()
-                        + tarn.raw("GET", "/?prefix=" + tarn.bucket() + "--snap-").send().all("Name")
+                        + tarn.raw("GET", "/?prefix=" + tarn.bucket() + "--snap-")
+                                .send()
+                                .all("Name")
                         + status())
                 .doesNotContain("--snap-");
         admin("create-snapshot", "'snapshot':'@here--snap-_mine'").expect(400);
         admin("remove-mirror", "'name':'m'").expect(200);
         await(() -> privateSnapshots().isEmpty()
-                && tarn.store().namespace().documents().list("uncopied key", "", "", 1).isEmpty());
+                && tarn.store()
+                        .namespace()
+                        .documents()
+                        .list("uncopied key", "", "", 1)
+                        .isEmpty());
     }
 
     @Test
@@ -212,7 +222,8 @@ class MirrorTest extends TwoStores {
         delete("");
         tarn.request("PUT", "").send().expect(200);
         tarn.put("/someone-elses", "x");
-        await(() -> status().text("state").equals("failing") && privateSnapshots().isEmpty());
+        await(() ->
+                status().text("state").equals("failing") && privateSnapshots().isEmpty());
         assertThat(status().text("error")).contains("was deleted");
         admin("run-mirror", "'name':'m'").expect(404);
         assertThat(contents(far)).containsOnlyKeys("old");
@@ -233,7 +244,8 @@ class MirrorTest extends TwoStores {
                 "'name':'n','remote':'far','remoteBucket':'@there','everySeconds':0 | above zero"
             })
     void aTargetThatCannotWorkIsRefused(String fields, String reason) {
-        admin("add-remote", "'name':'self','url':'" + tarn.endpoint() + "'," + KEYS).expect(200);
+        admin("add-remote", "'name':'self','url':'" + tarn.endpoint() + "'," + KEYS)
+                .expect(200);
         add(",'prefix':'a/'");
         expectRefusal(admin("add-mirror", "'bucket':'@here'," + fields), reason);
         assertThat(tarn.store().mirrors().list()).hasSize(1);

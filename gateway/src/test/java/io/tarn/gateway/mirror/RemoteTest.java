@@ -85,7 +85,8 @@ class RemoteTest extends TwoStores {
         pass();
         assertThat(far.get("/k").text()).isEqualTo("v");
 
-        String stored = tarn.store().namespace().documents().get("remote", "far").toStringUtf8();
+        String stored =
+                tarn.store().namespace().documents().get("remote", "far").toStringUtf8();
         String audit = Files.readString(tarn.auditFile());
         assertThat(audit).contains("set-remote-keys");
         assertThat(answer + admin("list-remotes", "").text() + status() + stored + audit)

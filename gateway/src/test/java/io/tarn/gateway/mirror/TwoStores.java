@@ -34,13 +34,20 @@ abstract class TwoStores {
 
     @BeforeEach
     void addRemote() {
-        admin("add-remote", "'name':'far','url':'" + far.endpoint() + "'," + KEYS).expect(200);
+        admin("add-remote", "'name':'far','url':'" + far.endpoint() + "'," + KEYS)
+                .expect(200);
     }
 
     @AfterEach
     void removeAll() {
-        tarn.store().mirrors().list().forEach(each -> tarn.store().mirrors().remove(each.mirror().getName()));
-        tarn.store().remotes().list().forEach(each -> tarn.store().remotes().remove(each.remote().name()));
+        tarn.store()
+                .mirrors()
+                .list()
+                .forEach(each -> tarn.store().mirrors().remove(each.mirror().getName()));
+        tarn.store()
+                .remotes()
+                .list()
+                .forEach(each -> tarn.store().remotes().remove(each.remote().name()));
     }
 
     RawReply admin(String route, String fields) {
@@ -88,13 +95,22 @@ abstract class TwoStores {
     /** All that a client sees of each object under a prefix, but for its time and ETag. */
     static Map<String, String> contents(TestGateway side, String bucket, String prefix) {
         Map<String, String> all = new TreeMap<>();
-        side.s3().listObjectsV2Paginator(list -> list.bucket(bucket).prefix(prefix)).contents().forEach(listed -> {
-            var got = side.s3().getObjectAsBytes(get -> get.bucket(bucket).key(listed.key()));
-            Map<String, List<String>> headers = new TreeMap<>(got.response().sdkHttpResponse().headers());
-            headers.keySet().removeIf(name -> !name.matches("(?i)content-.*|cache-control|expires|x-amz-meta-.*"));
-            var tags = side.s3().getObjectTagging(get -> get.bucket(bucket).key(listed.key()));
-            all.put(listed.key().substring(prefix.length()), TestData.etag(got.asByteArray()) + headers + tags.tagSet());
-        });
+        side.s3()
+                .listObjectsV2Paginator(list -> list.bucket(bucket).prefix(prefix))
+                .contents()
+                .forEach(listed -> {
+                    var got =
+                            side.s3().getObjectAsBytes(get -> get.bucket(bucket).key(listed.key()));
+                    Map<String, List<String>> headers =
+                            new TreeMap<>(got.response().sdkHttpResponse().headers());
+                    headers.keySet()
+                            .removeIf(name -> !name.matches("(?i)content-.*|cache-control|expires|x-amz-meta-.*"));
+                    var tags =
+                            side.s3().getObjectTagging(get -> get.bucket(bucket).key(listed.key()));
+                    all.put(
+                            listed.key().substring(prefix.length()),
+                            TestData.etag(got.asByteArray()) + headers + tags.tagSet());
+                });
         return all;
     }
 
@@ -131,11 +147,9 @@ abstract class TwoStores {
 
     /** Makes the remote refuse the actions on the keys that match. */
     void deny(String action, String keys) {
-        String policy = "{'Statement':{'Effect':'Deny','Principal':'*','Action':'%s','Resource':'arn:aws:s3:::%s/%s'}}";
-        far.request("PUT", "?policy")
-                .body(policy.formatted(action, far.bucket(), keys).replace('\'', '"'))
-                .send()
-                .expect(204);
+        String policy = "{'Statement':{'Effect':'Deny','Principal':'*','Action':'%s','Resource':'arn:aws:s3:::%s/%s'}}"
+                .formatted(action, far.bucket(), keys);
+        far.request("PUT", "?policy").body(policy.replace('\'', '"')).send().expect(204);
     }
 
     void allowAll() {

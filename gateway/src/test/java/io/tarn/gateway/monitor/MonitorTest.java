@@ -39,7 +39,8 @@ class MonitorTest {
     @BeforeEach
     void start() throws IOException {
         ownPort = new InetSocketAddress(ANY_PORT.getAddress(), monitor.listen(ANY_PORT));
-        gateway = Gateway.start(new GatewayConfig(ANY_PORT, ROOT), tarn.store(), tarn.store().cached(), monitor);
+        gateway = Gateway.start(
+                new GatewayConfig(ANY_PORT, ROOT), tarn.store(), tarn.store().cached(), monitor);
         endpoint = new InetSocketAddress(ANY_PORT.getAddress(), gateway.port());
     }
 
@@ -64,7 +65,10 @@ class MonitorTest {
     private void assertProbes(int readyStatus, String cause) {
         for (InetSocketAddress port : List.of(endpoint, ownPort)) {
             unsigned(port, "/_tarn/health/live").send().expect(200);
-            assertThat(unsigned(port, "/_tarn/health/ready").send().expect(readyStatus).text())
+            assertThat(unsigned(port, "/_tarn/health/ready")
+                            .send()
+                            .expect(readyStatus)
+                            .text())
                     .contains(cause);
         }
     }
@@ -81,7 +85,11 @@ class MonitorTest {
         bearing(endpoint, "/" + tarn.bucket(), TOKEN).send().expect(400);
         bearing(ownPort, "/" + tarn.bucket(), TOKEN).send().expect(404);
         // This gateway has no token.
-        tarn.raw("GET", Monitor.METRICS_PATH).as(null).header("Authorization", "Bearer " + TOKEN).send().expect(403);
+        tarn.raw("GET", Monitor.METRICS_PATH)
+                .as(null)
+                .header("Authorization", "Bearer " + TOKEN)
+                .send()
+                .expect(403);
 
         Json user = admin("add-user", "{\"name\":\"ann\",\"as\":\"trainer\",\"buckets\":[\"" + tarn.bucket() + "\"]}");
         signed("GET", Monitor.METRICS_PATH)
@@ -98,7 +106,10 @@ class MonitorTest {
         signed("PUT", "/" + bucket + "/k").body("12345").send().expect(200);
         signed("PUT", "/" + bucket + "--snap-a").send().expect(200);
         signed("GET", "/" + bucket + "/k").send().expect(200);
-        signed("GET", "/" + bucket + "--snap-a/k").header("Range", "bytes=0-1").send().expect(206);
+        signed("GET", "/" + bucket + "--snap-a/k")
+                .header("Range", "bytes=0-1")
+                .send()
+                .expect(206);
         signed("GET", "/" + bucket + "/missing").send().expect(404);
         awaitScrape(
                 "tarn_request_duration_seconds_count{operation=\"GetObject\"} 3\n",
@@ -127,7 +138,9 @@ class MonitorTest {
         unsigned(endpoint, "/_tarn/v1/chosen").send();
         unsigned(endpoint, "/?Action=chosen").send();
         new RawRequest(endpoint, new Credentials("chosen", "chosen-secret"), "chosen", "/chosen").send();
-        new RawRequest(endpoint, null, "OPTIONS", "/chosen/key").header("Origin", "http://a").send();
+        new RawRequest(endpoint, null, "OPTIONS", "/chosen/key")
+                .header("Origin", "http://a")
+                .send();
         signed("GET", "/chosen/key").send().expect(404);
         assertThat(awaitScrape("code=\"NoSuchBucket\"", "count{operation=\"other\"}", "count{operation=\"admin\"}"))
                 .doesNotContain("chosen", "tarn_bucket_", "tarn_identity_");
@@ -196,7 +209,11 @@ class MonitorTest {
     }
 
     private Json admin(String call, String body) {
-        return Json.parse(signed("POST", "/_tarn/v1/" + call).hashedBody(body).send().expect(200).text());
+        return Json.parse(signed("POST", "/_tarn/v1/" + call)
+                .hashedBody(body)
+                .send()
+                .expect(200)
+                .text());
     }
 
     private RawRequest signed(String method, String target) {

@@ -93,7 +93,11 @@ class QosTest {
         for (int i = 0; i < 10; i++) {
             tarn.request("GET", "/large").as(null).send().expect(403);
             tarn.request("GET", "/large").as(stranger).send().expect(403);
-            tarn.request("POST", "?batch").body("[\"large\"]").as(stranger).send().expect(403);
+            tarn.request("POST", "?batch")
+                    .body("[\"large\"]")
+                    .as(stranger)
+                    .send()
+                    .expect(403);
             tarn.request("GET", "/large")
                     .as(new Credentials(TestGateway.ROOT.accessKey(), "not-the-secret"))
                     .send()
@@ -110,7 +114,8 @@ class QosTest {
                 tarn.startAnother(new GatewayConfig(TestGateway.ANY_PORT, TestGateway.ROOT, null, List.of(), timeout));
         admin("set-qos", bucket + ",\"maxBandwidth\":1");
         spendAllowance();
-        try (RawConnection get = new RawConnection(impatient).write(tarn.request("GET", "/large").head());
+        try (RawConnection get = new RawConnection(impatient)
+                        .write(tarn.request("GET", "/large").head());
                 RawConnection put = new RawConnection(impatient)) {
             put.write(tarn.request("PUT", "/new").body(LARGE).head()).write(new byte[1000]);
             await(() -> stats().waitingAtCeilings() == 2);
@@ -132,9 +137,9 @@ class QosTest {
             tarn.raw("PUT", other).body(LARGE).send().expect(200);
             // Neither has a turn, or their tenant would never count as idle.
             await(() -> stats().activeTenants() == 0);
-            assertThat(IntStream.range(0, 8).parallel().mapToObj(_ -> tarn.raw("GET", other)
-                            .send()
-                            .body()))
+            assertThat(IntStream.range(0, 8)
+                            .parallel()
+                            .mapToObj(_ -> tarn.raw("GET", other).send().body()))
                     .allMatch(body -> body.length == LARGE.length);
         }
     }
@@ -171,7 +176,10 @@ class QosTest {
     }
 
     private static void admin(String call, String fields) {
-        tarn.raw("POST", "/_tarn/v1/" + call).hashedBody("{" + fields + "}").send().expect(200);
+        tarn.raw("POST", "/_tarn/v1/" + call)
+                .hashedBody("{" + fields + "}")
+                .send()
+                .expect(200);
     }
 
     private static Qos.Stats stats() {

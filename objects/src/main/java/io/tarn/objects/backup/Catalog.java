@@ -33,7 +33,9 @@ final class Catalog {
 
     /** Sorts after every name here, unless one is of a later change. */
     String nextName(long change) {
-        long last = backups.isEmpty() ? 0 : Long.parseUnsignedLong(backups.firstKey().substring(17, 33), 16);
+        long last = backups.isEmpty()
+                ? 0
+                : Long.parseUnsignedLong(backups.firstKey().substring(17, 33), 16);
         return "%016x-%016x.backup".formatted(change, last + 1);
     }
 

@@ -125,8 +125,9 @@ final class Keeper {
 
     private void survey() {
         Catalog catalog = catalog();
-        List<ShelvedFile> copies =
-                catalog.backups.isEmpty() ? List.of() : catalog.backups.firstEntry().getValue();
+        List<ShelvedFile> copies = catalog.backups.isEmpty()
+                ? List.of()
+                : catalog.backups.firstEntry().getValue();
         if (isPast(readBackAt, every.multipliedBy(INTERVALS_A_READ_BACK))) {
             readBackAt = System.nanoTime();
             copies = copies.stream().filter(this::isSound).toList();

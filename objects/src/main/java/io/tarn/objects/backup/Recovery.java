@@ -255,7 +255,8 @@ public final class Recovery {
     }
 
     private Outcome rebuild(Source names, Source layouts, Consumer<String> unknown) throws IOException {
-        long clockMillis = Math.max(System.currentTimeMillis(), layouts.header.getMillis()) - CLOCK_START.toEpochMilli();
+        long clockMillis =
+                Math.max(System.currentTimeMillis(), layouts.header.getMillis()) - CLOCK_START.toEpochMilli();
         long clock = clockMillis * IDS_A_MILLISECOND;
         try (Seed nameSeed = new Seed(site.memberFolders(Part.NAMESPACE).getFirst());
                 Seed containerSeed =
@@ -280,8 +281,12 @@ public final class Recovery {
                 unknown.accept(where(shelf) + "/" + file.getName());
             });
             if (unreadable > 0) {
-                requireAcceptance("%d of the %d containers that the backup needs have too few files on the %d nodes found"
-                        .formatted(unreadable, manager.needed().size(), folders().size()));
+                requireAcceptance(
+                        "%d of the %d containers that the backup needs have too few files on the %d nodes found"
+                                .formatted(
+                                        unreadable,
+                                        manager.needed().size(),
+                                        folders().size()));
             }
             if (!request.dryRun()) {
                 containerSeed.finish();

@@ -66,8 +66,8 @@ final class Attempt implements Runnable {
         if (!mirror.hasPass()) {
             String snapshot = follows ? Snapshots.privateName(mirror.getBucket()) : mirror.getBucket();
             save(Map.of(), next -> {
-                boolean retrying = next.getRequests() > next.getLast().getRequest()
-                        || Supervisor.isTimeToRetry(next.build(), now);
+                boolean retrying =
+                        next.getRequests() > next.getLast().getRequest() || Supervisor.isTimeToRetry(next.build(), now);
                 if (retrying || next.getUncopied() == 0) {
                     next.setRetriedMillis(now);
                 }
@@ -82,9 +82,13 @@ final class Attempt implements Runnable {
             at.namespace().snapshots().createPrivate(mirror.getPass().getSnapshot());
         }
         at.local().require(mirror);
-        if (!mirror.getInward() && !mirror.hasLast() && mirror.getPass().getAfter().isEmpty()) {
+        if (!mirror.getInward()
+                && !mirror.hasLast()
+                && mirror.getPass().getAfter().isEmpty()) {
             Snapshot all = at.namespace().snapshots().get(mirror.getPass().getSnapshot());
-            save(Map.of(), next -> next.getPassBuilder().setTotalBytes(all.getTotals().getBytes()));
+            save(
+                    Map.of(),
+                    next -> next.getPassBuilder().setTotalBytes(all.getTotals().getBytes()));
         }
     }
 
@@ -109,9 +113,11 @@ final class Attempt implements Runnable {
         if (done.isEmpty()) {
             requireStillWanted(at.ledger().refresh(mirror));
         } else {
-            save(done, next -> next.clearFailingMillis()
-                    .getPassBuilder()
-                    .setAfter(done.lastEntry().getKey()));
+            save(
+                    done,
+                    next -> next.clearFailingMillis()
+                            .getPassBuilder()
+                            .setAfter(done.lastEntry().getKey()));
         }
         at.local().require(mirror);
     }
@@ -120,13 +126,14 @@ final class Attempt implements Runnable {
         at.local().require(mirror);
         boolean changed = LocalEnd.follows(mirror)
                 && at.namespace().snapshots().isOutdated(mirror.getPass().getSnapshot());
-        save(Map.of(), next -> next.setLast(next.getPass().toBuilder()
-                        .clearAfter()
-                        .setFinishedMillis(System.currentTimeMillis()))
-                .setBehindMillis(changed ? next.getPass().getStartedMillis() : 0)
-                .clearPass()
-                .clearFailingMillis()
-                .clearNextAttemptMillis());
+        save(
+                Map.of(),
+                next -> next.setLast(
+                                next.getPass().toBuilder().clearAfter().setFinishedMillis(System.currentTimeMillis()))
+                        .setBehindMillis(changed ? next.getPass().getStartedMillis() : 0)
+                        .clearPass()
+                        .clearFailingMillis()
+                        .clearNextAttemptMillis());
     }
 
     private void save(Map<String, Outcome> done, Consumer<Mirror.Builder> edit) {

@@ -108,7 +108,8 @@ final class Export implements Transfer {
         } catch (S3Exception e) {
             // A name that it would not store, it will not delete either.
             if (e.awsErrorDetails() != null
-                    && BAD_NAME.matcher(String.valueOf(e.awsErrorDetails().errorCode())).matches()) {
+                    && BAD_NAME.matcher(String.valueOf(e.awsErrorDetails().errorCode()))
+                            .matches()) {
                 return Outcome.NOTHING;
             }
             throw e;
@@ -118,7 +119,8 @@ final class Export implements Transfer {
     /** False if the remote has lost the object, or will not change its tags in place. */
     private boolean setTags(String key, StoredObject object) {
         List<Tag> tags = object.getTagsList().stream()
-                .map(tag -> Tag.builder().key(tag.getKey()).value(tag.getValue()).build())
+                .map(tag ->
+                        Tag.builder().key(tag.getKey()).value(tag.getValue()).build())
                 .toList();
         try {
             brake.paced(() -> tags.isEmpty()
@@ -201,7 +203,11 @@ final class Export implements Transfer {
     /** What an attempt left when either side died, and the remote would charge for. */
     private void abortEarlierUploads(String key) {
         try {
-            s3().listMultipartUploads(list -> list.bucket(bucket).prefix(there(key)).encodingType("url")).uploads().stream()
+            s3()
+                    .listMultipartUploads(
+                            list -> list.bucket(bucket).prefix(there(key)).encodingType("url"))
+                    .uploads()
+                    .stream()
                     .filter(upload -> upload.key().equals(there(key)))
                     .forEach(upload -> abort(key, upload.uploadId()));
         } catch (S3Exception _) {

@@ -58,7 +58,8 @@ record Ledger(Documents documents) {
             Mirror.Builder after = same(mirror, parse(before)).toBuilder();
             List<Change> changes = new ArrayList<>();
             edit.accept(after, changes);
-            changes.add(new Change(MIRROR, mirror.getName(), before, after.build().toByteString()));
+            changes.add(
+                    new Change(MIRROR, mirror.getName(), before, after.build().toByteString()));
             documents.change(changes);
             result.add(after.build());
         });

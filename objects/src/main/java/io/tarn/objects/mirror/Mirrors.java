@@ -178,14 +178,15 @@ public final class Mirrors implements AutoCloseable {
                 return status;
             }
             watcher.accept(status);
-            LockSupport.parkNanos(Math.clamp((System.nanoTime() - start) / 20, SHORTEST_POLL_NANOS, LONGEST_POLL_NANOS));
+            LockSupport.parkNanos(
+                    Math.clamp((System.nanoTime() - start) / 20, SHORTEST_POLL_NANOS, LONGEST_POLL_NANOS));
         }
     }
 
     /** A pass under way stops within a second or so, and later goes on from there. */
     public Status setPaused(String name, boolean paused) {
-        Mirror mirror =
-                ledger.update(ledger.get(name), (next, _) -> next.setPaused(paused).clearNextAttemptMillis());
+        Mirror mirror = ledger.update(
+                ledger.get(name), (next, _) -> next.setPaused(paused).clearNextAttemptMillis());
         supervisor.wake();
         return statusOf(mirror);
     }

@@ -56,7 +56,9 @@ final class ObjectBody implements ContentStreamProvider, AutoCloseable {
     }
 
     private void restart() {
-        if (reader != null && chunk != null && chunk.bytes().limit() == reader.range().length()) {
+        if (reader != null
+                && chunk != null
+                && chunk.bytes().limit() == reader.range().length()) {
             chunk.bytes().rewind();
         } else {
             close();

@@ -44,7 +44,10 @@ interface Transfer extends AutoCloseable {
 
     /** Asks for the page after each page's last key, until one is empty. */
     static <T> Stream<T> pages(String afterKey, Function<String, List<T>> page, Function<T, String> keyOf) {
-        return Stream.iterate(page.apply(afterKey), items -> !items.isEmpty(), items -> page.apply(keyOf.apply(items.getLast())))
+        return Stream.iterate(
+                        page.apply(afterKey),
+                        items -> !items.isEmpty(),
+                        items -> page.apply(keyOf.apply(items.getLast())))
                 .flatMap(List::stream);
     }
 }

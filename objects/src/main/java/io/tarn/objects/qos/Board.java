@@ -9,7 +9,8 @@ import java.util.Map;
 
 /** Each process's latest report. The namespace's leader keeps it in memory; a new one has it again in one round. */
 final class Board {
-    static final Call<QosReport, QosOthers> EXCHANGE = new Call<>("qos.exchange", QosReport.parser(), QosOthers.parser());
+    static final Call<QosReport, QosOthers> EXCHANGE =
+            new Call<>("qos.exchange", QosReport.parser(), QosOthers.parser());
     static final Duration INTERVAL = Duration.ofMillis(125);
 
     /** After this long a report, or the answer to one, says nothing of the present. */

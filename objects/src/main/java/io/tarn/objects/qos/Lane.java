@@ -150,8 +150,8 @@ final class Lane {
     synchronized long sample(long now) {
         advance(now);
         double nanos = (double) Math.max(1, now - sampledNanos);
-        Load latest =
-                new Load(presentNanos / nanos, peak, turns * 1e9 / nanos, operations * 1e9 / nanos, bytes * 1e9 / nanos);
+        Load latest = new Load(
+                presentNanos / nanos, peak, turns * 1e9 / nanos, operations * 1e9 / nanos, bytes * 1e9 / nanos);
         load = load.mix(1 - SMOOTHING, latest, SMOOTHING);
         sampledNanos = now;
         presentNanos = 0;

@@ -87,7 +87,8 @@ public final class Qos implements AutoCloseable {
         if (scheduler.hasPolicies()) {
             QosReport.Builder report = scheduler.report(System.nanoTime());
             QosOthers others = db.callLeader(
-                    Board.EXCHANGE, report.setProcess(process).setGateway(gateway).build());
+                    Board.EXCHANGE,
+                    report.setProcess(process).setGateway(gateway).build());
             scheduler.hear(others, System.nanoTime());
         }
     }

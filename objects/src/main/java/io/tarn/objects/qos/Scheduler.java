@@ -93,7 +93,7 @@ final class Scheduler {
         }
         accounts.values().forEach(account -> account.load = Load.NONE);
         List<Lane> active = new ArrayList<>();
-        for (Lane lane : lanes.values()) {
+        for (Lane lane : List.copyOf(lanes.values())) {
             if (lane.sample(now) > IDLE_AFTER_NANOS) {
                 lanes.remove(lane.tenant);
                 lane.retire(now);

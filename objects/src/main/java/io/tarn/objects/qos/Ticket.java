@@ -21,7 +21,6 @@ public final class Ticket implements AutoCloseable {
     private static final int PIECE_BYTES = 256 << 10;
 
     private static final long CLIENT_CHECK_NANOS = 200_000_000;
-    private static final Runnable NOTHING = () -> {};
 
     private final Scheduler scheduler;
     private final Waits waits;
@@ -87,7 +86,7 @@ public final class Ticket implements AutoCloseable {
         }
         Lane.Turn ending = turn;
         turn = null;
-        return ending == null ? NOTHING : () -> ending.end(System.nanoTime());
+        return ending == null ? () -> {} : () -> ending.end(System.nanoTime());
     }
 
     /** Counts a piece of an upload, and waits until it may be stored. */

@@ -108,13 +108,15 @@ final class Probes {
         }
         String text = cause instanceof UnknownHostException
                 ? "its host name is unknown"
-                : Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+                : Objects.requireNonNullElse(
+                        cause.getMessage(), cause.getClass().getSimpleName());
         return text.substring(0, Math.min(text.length(), MOST_CHARACTERS)).replaceAll("\\P{Print}", " ");
     }
 
     private static String codeOf(AwsServiceException answer) {
-        String code =
-                answer.awsErrorDetails() == null ? null : answer.awsErrorDetails().errorCode();
+        String code = answer.awsErrorDetails() == null
+                ? null
+                : answer.awsErrorDetails().errorCode();
         return code != null && CODE.matcher(code).matches() ? code : "";
     }
 }

@@ -159,8 +159,9 @@ public final class Remotes implements AutoCloseable {
     }
 
     private static StoredRemote.Builder without(String user, StoredRemote.Builder stored) {
-        List<String> others =
-                stored.getUsersList().stream().filter(each -> !each.equals(user)).toList();
+        List<String> others = stored.getUsersList().stream()
+                .filter(each -> !each.equals(user))
+                .toList();
         return stored.clearUsers().addAllUsers(others);
     }
 

@@ -26,9 +26,11 @@ record S3ColdStore(Remotes remotes) implements ColdStore {
 
     @Override
     public void put(ColdTarget target, String name, long length, Supplier<InputStream> bytes) throws IOException {
-        call(target, s3 -> s3.putObject(
-                put -> put.bucket(target.getBucket()).key(target.getPrefix() + name),
-                RequestBody.fromContentProvider(bytes::get, length, "application/octet-stream")));
+        call(
+                target,
+                s3 -> s3.putObject(
+                        put -> put.bucket(target.getBucket()).key(target.getPrefix() + name),
+                        RequestBody.fromContentProvider(bytes::get, length, "application/octet-stream")));
     }
 
     @Override
@@ -69,10 +71,12 @@ record S3ColdStore(Remotes remotes) implements ColdStore {
     @Override
     public long length(ColdTarget target, String name) throws IOException {
         try {
-            return call(target, s3 -> s3.headObject(head -> head.bucket(target.getBucket())
-                            .key(target.getPrefix() + name)
-                            .overrideConfiguration(config -> config.apiCallTimeout(PATIENCE)))
-                    .contentLength());
+            return call(
+                    target,
+                    s3 -> s3.headObject(head -> head.bucket(target.getBucket())
+                                    .key(target.getPrefix() + name)
+                                    .overrideConfiguration(config -> config.apiCallTimeout(PATIENCE)))
+                            .contentLength());
         } catch (IOException e) {
             // Only a GET says whether it is the object or the bucket that is missing.
             if (e.getCause() instanceof S3Exception refusal
@@ -86,7 +90,10 @@ record S3ColdStore(Remotes remotes) implements ColdStore {
 
     @Override
     public void delete(ColdTarget target, String name) throws IOException {
-        call(target, s3 -> s3.deleteObject(delete -> delete.bucket(target.getBucket()).key(target.getPrefix() + name)));
+        call(
+                target,
+                s3 -> s3.deleteObject(
+                        delete -> delete.bucket(target.getBucket()).key(target.getPrefix() + name)));
     }
 
     private <T> T call(ColdTarget target, Function<S3Client, T> request) throws IOException {

@@ -144,7 +144,9 @@ public final class Tiers implements AutoCloseable {
         try {
             store.put(target, name, bytes.length, () -> new ByteArrayInputStream(bytes));
             try {
-                require(Arrays.equals(store.get(target, name, 1, 1), new byte[] {2}), refusal + "it gave other bytes back.");
+                require(
+                        Arrays.equals(store.get(target, name, 1, 1), new byte[] {2}),
+                        refusal + "it gave other bytes back.");
             } finally {
                 store.delete(target, name);
             }
@@ -157,7 +159,8 @@ public final class Tiers implements AutoCloseable {
     /** Starts bringing everything back. The remote is free once the last object is deleted. */
     public void closeCold() {
         admin.change(policy -> policy.hasCold()
-                ? policy.clearColdIdleSeconds().setCold(policy.getCold().toBuilder().setClosing(true))
+                ? policy.clearColdIdleSeconds()
+                        .setCold(policy.getCold().toBuilder().setClosing(true))
                 : policy);
     }
 

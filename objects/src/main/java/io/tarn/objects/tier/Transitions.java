@@ -70,7 +70,8 @@ final class Transitions implements LifecyclePass.Mover {
                     if (!pinned.computeIfAbsent(route, _ -> placement.tiers().isPinned(route.container, to))) {
                         there = false;
                         if (round < ROUNDS) {
-                            batches.computeIfAbsent(route, _ -> new LinkedHashSet<>()).add(placed);
+                            batches.computeIfAbsent(route, _ -> new LinkedHashSet<>())
+                                    .add(placed);
                         }
                     }
                 }
@@ -83,7 +84,8 @@ final class Transitions implements LifecyclePass.Mover {
             left = astray;
         }
         if (!left.isEmpty()) {
-            log.warn("{} versions in {} keep their class until tomorrow: they could not be copied", left.size(), bucket);
+            log.warn(
+                    "{} versions in {} keep their class until tomorrow: they could not be copied", left.size(), bucket);
         }
         return arrived;
     }

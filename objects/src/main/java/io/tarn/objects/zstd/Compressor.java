@@ -74,8 +74,8 @@ public final class Compressor {
     private void takeFrames(ByteBuffer into) {
         int start = into.position();
         long left = mostBytes - size;
-        ByteBuffer run = into.slice(
-                start, left <= into.remaining() ? (int) left : into.remaining() / FRAME_BYTES * FRAME_BYTES);
+        ByteBuffer run =
+                into.slice(start, left <= into.remaining() ? (int) left : into.remaining() / FRAME_BYTES * FRAME_BYTES);
         original.accept(run);
         size += run.position();
         ended = run.hasRemaining() || size == mostBytes;

@@ -103,7 +103,8 @@ public final class Decompressor implements Origin {
             try {
                 blob.read(starts[0], ByteBuffer.wrap(span, 0, (int) (starts[count] - starts[0])));
                 for (int i = 0; i < count; i++) {
-                    position += expand(span, (int) (starts[i] - starts[0]), (int) (starts[i + 1] - starts[i]), position, into);
+                    position += expand(
+                            span, (int) (starts[i] - starts[0]), (int) (starts[i + 1] - starts[i]), position, into);
                 }
             } finally {
                 SPANS.give(span);

@@ -41,8 +41,9 @@ class QueuesTest {
     void uploadsThatHaveStartedGoBeforeACrowdOfNewOnes() {
         Ceiling ceiling = new Ceiling(0);
         ceiling.setRate(1000, 0);
-        List<Charge> crowd =
-                Stream.generate(() -> charge(ceiling, Purpose.START_UPLOAD)).limit(400).toList();
+        List<Charge> crowd = Stream.generate(() -> charge(ceiling, Purpose.START_UPLOAD))
+                .limit(400)
+                .toList();
         ceiling.advance(0);
         Charge started = charge(ceiling, Purpose.CONTINUE_UPLOAD);
         for (long now = 0; !started.isGranted(); now += MILLI) {

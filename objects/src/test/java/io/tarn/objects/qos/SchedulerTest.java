@@ -7,11 +7,11 @@ import io.tarn.objects.proto.QosPolicy.Rates;
 import io.tarn.objects.qos.Simulation.Clients;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.api.Test;
 
 /** Rates here are in simulated time, so the machine's speed plays no part. */
 @ParameterizedClass

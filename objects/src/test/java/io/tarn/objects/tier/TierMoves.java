@@ -59,18 +59,20 @@ public final class TierMoves implements AutoCloseable {
         switch (random.nextInt(4)) {
             case 0 -> store.tiers().closeCold();
             case 1 -> {
-                List<Expired> due = store.namespace().keys().list(bucket, new Listing.Query("", "", "", 4)).entries().stream()
-                        .map(entry -> Expired.newBuilder()
-                                .setKey(entry.key())
-                                .setVersion(entry.value())
-                                .setTransition(StorageClass.forNumber(1 + random.nextInt(3)))
-                                .build())
-                        .toList();
+                List<Expired> due =
+                        store.namespace().keys().list(bucket, new Listing.Query("", "", "", 4)).entries().stream()
+                                .map(entry -> Expired.newBuilder()
+                                        .setKey(entry.key())
+                                        .setVersion(entry.value())
+                                        .setTransition(StorageClass.forNumber(1 + random.nextInt(3)))
+                                        .build())
+                                .toList();
                 store.tiers().mover().move(bucket, due);
             }
             default -> {
                 store.tiers().openCold("far", "cold", "");
-                store.tiers().setPolicy(false, policy -> policy.setColdIdleSeconds(0).setHotReads(random.nextInt(3)));
+                store.tiers()
+                        .setPolicy(false, policy -> policy.setColdIdleSeconds(0).setHotReads(random.nextInt(3)));
             }
         }
     }
@@ -81,7 +83,11 @@ public final class TierMoves implements AutoCloseable {
             byte[] body = call.getRequestBody().readAllBytes();
             byte[] object = objects.get(key);
             switch (call.getRequestMethod()) {
-                case "POST" -> reply(call, 200, "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>");
+                case "POST" ->
+                    reply(
+                            call,
+                            200,
+                            "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>");
                 case "PUT" -> {
                     objects.put(key, body);
                     uploads.addAndGet(key.endsWith(".shard") ? 1 : 0);
@@ -92,7 +98,8 @@ public final class TierMoves implements AutoCloseable {
                     call.sendResponseHeaders(204, -1);
                 }
                 case "HEAD" -> {
-                    call.getResponseHeaders().set("Content-Length", Integer.toString(object == null ? 0 : object.length));
+                    call.getResponseHeaders()
+                            .set("Content-Length", Integer.toString(object == null ? 0 : object.length));
                     call.sendResponseHeaders(object == null ? 404 : 200, -1);
                 }
                 default -> get(call, object);

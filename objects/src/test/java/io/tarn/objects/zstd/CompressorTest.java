@@ -80,8 +80,11 @@ class CompressorTest {
         for (int round = 0; round < 120; round++) {
             int size = round == 0
                     ? 300 * FRAME_BYTES
-                    : Math.max(0, frames[round % frames.length] * FRAME_BYTES + random.nextInt(-1, 2)
-                            + (random.nextBoolean() ? 0 : random.nextInt(FRAME_BYTES)));
+                    : Math.max(
+                            0,
+                            frames[round % frames.length] * FRAME_BYTES
+                                    + random.nextInt(-1, 2)
+                                    + (random.nextBoolean() ? 0 : random.nextInt(FRAME_BYTES)));
             byte[] original = content(size, 0.2);
             long mostBytes = random.nextBoolean() ? size : size + random.nextLong(1L << random.nextInt(32));
             Blob blob = compress(original, mostBytes, () -> 1 + random.nextInt(1 << random.nextInt(21)));
