@@ -27,7 +27,7 @@ def test_first_start_is_quiet_private_and_tidy(new_server, tmp_path):
     assert re.search("/lib/native/librocksdbjni", loaded) and re.search("/lib/native/.*epoll", loaded)
 
     server.kill()
-    assert re.fullmatch(r"Tarn \S+ is ready at .*metadata folder\.\n", server.output(), re.DOTALL)
+    assert re.fullmatch(r"Tarn \S+ is ready at .*loss of the disk\.\n", server.output(), re.DOTALL)
     assert server.client_environment["AWS_SECRET_ACCESS_KEY"] not in server.output()
     assert list((tmp_path / "tmp").iterdir()) == []
 

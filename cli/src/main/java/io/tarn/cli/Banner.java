@@ -85,7 +85,7 @@ final class Banner {
                         ? "What this server writes survives crashes and power cuts, but no damage: it has no parity."
                         : "What this server writes survives crashes, power cuts, and any %d of its node folders corrupted or lost."
                                 .formatted(scheme.parity()))
-                + "\nIt does not survive the loss of the %sdisk, or of the metadata folder."
+                + "\nIt does not survive the loss of the %sdisk."
                         .formatted(site.dirs().size() == 1 ? "" : "first ");
     }
 }
