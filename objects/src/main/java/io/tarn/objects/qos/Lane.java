@@ -52,6 +52,7 @@ final class Lane {
     private int present;
     private int peak;
     private long presentNanos;
+    private long heldNanos;
     private long changedNanos;
     private long sampledNanos;
     private long turns;
@@ -123,6 +124,7 @@ final class Lane {
     synchronized void advance(long now) {
         long elapsed = Math.max(0, now - changedNanos);
         presentNanos += present * elapsed;
+        heldNanos += queue.size() * elapsed;
         changedNanos += elapsed;
         long current = Math.floorDiv(changedNanos, GENERATION_NANOS);
         if (current != generation) {
@@ -151,10 +153,12 @@ final class Lane {
         advance(now);
         double nanos = (double) Math.max(1, now - sampledNanos);
         Load latest = new Load(
-                presentNanos / nanos, peak, turns * 1e9 / nanos, operations * 1e9 / nanos, bytes * 1e9 / nanos);
+                presentNanos / nanos,
+                heldNanos / nanos, peak, turns * 1e9 / nanos, operations * 1e9 / nanos, bytes * 1e9 / nanos);
         load = load.mix(1 - SMOOTHING, latest, SMOOTHING);
         sampledNanos = now;
         presentNanos = 0;
+        heldNanos = 0;
         peak = present;
         turns = 0;
         operations = 0;

@@ -69,14 +69,17 @@ final class Sharing {
             double from = neighboursHere ? inUse : GUESS_OF_USE_ELSEWHERE;
             // A claimant with few connections cannot use much of what the others give up.
             double narrowest = Math.clamp(1 / claimant.load.peak(), NARROWEST_FOR_FLOOR, 1);
-            floors.steer(claimant.subject, claimant.load, claimant.met(), narrowest, from, now);
+            floors.steer(claimant.subject, claimant.load, claimant.load, claimant.met(), narrowest, from, now);
         }
         // A neighbour with little under way is not what is being held.
         double leniency = inUse > NARROWEST_FOR_FAIRNESS ? ELSEWHERE_OVER_HERE : 1;
         askedOfOthers = Math.min(Lane.OPEN, floors.window() * leniency);
     }
 
-    /** Its claimant is the backlogged tenant with the fewest requests. Others may always have as many. */
+    /**
+     * Its claimant is the backlogged tenant with the fewest requests. Others may always have as many. Who that is changes
+     * often, and it may be slow for reasons of its own, so the crowd's latency is what shows whether the store is full.
+     */
     private void steerFairness(List<Lane> lanes, long now) {
         Lane modest = lanes.stream()
                 .filter(lane -> lane.load().isBacklogged())
@@ -87,7 +90,8 @@ final class Sharing {
             double equal = Math.clamp(load.present(), NARROWEST_FOR_FAIRNESS, Lane.OPEN);
             if (lanes.stream().anyMatch(lane -> lane.load().present() > CROWDING * equal)) {
                 crowdingFrom = CROWDING * equal;
-                fairness.steer(modest.tenant, load, 0, equal, mostInUse(lanes, this::crowds), now);
+                Load crowd = lanes.stream().filter(this::crowds).map(Lane::load).reduce(Load.NONE, Load::plus);
+                fairness.steer(this, load, crowd, 0, equal, mostInUse(lanes, this::crowds), now);
                 return;
             }
         }

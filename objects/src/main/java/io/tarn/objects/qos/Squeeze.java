@@ -26,6 +26,9 @@ final class Squeeze {
     /** A latency that is bettered by so much was noted while the whole store stalled. */
     private static final double OUTDATED = 1.5;
 
+    /** With fewer turns a second, chance alone betters a latency by as much. */
+    private static final double ENOUGH_TURNS = 200;
+
     private final Map<Object, Calm> calms = new HashMap<>();
     private final Duration calmLife;
     private double window = Lane.OPEN;
@@ -50,18 +53,19 @@ final class Squeeze {
     /**
      * One step for a backlogged claimant.
      *
+     * @param probe whose latency shows how far the neighbours fill the store
      * @param met what it gets over what it is due
      * @param inUse the most that any neighbour has under way, above which a window does nothing
      */
-    void steer(Object claimant, Load load, double met, double narrowest, double inUse, long now) {
+    void steer(Object claimant, Load load, Load probe, double met, double narrowest, double inUse, long now) {
         forgetOldCalms(now);
         double factor = met;
         Calm calm = calms.get(claimant);
         if (calm != null) {
             // A claimant with few requests under way gains little from what costs the neighbours much.
             double tolerance = 1.1 + 1 / Math.max(1, load.present());
-            factor = Math.max(met, tolerance * calm.latency() / load.latency());
-            if (calm.latency() > OUTDATED * load.latency()) {
+            factor = Math.max(met, tolerance * calm.latency() / probe.latency());
+            if (probe.turns() >= ENOUGH_TURNS && calm.latency() > OUTDATED * probe.latency()) {
                 calms.remove(claimant);
             }
         }
@@ -69,7 +73,7 @@ final class Squeeze {
         window = Math.clamp((factor < 1 ? Math.min(window, inUse) : window) * factor, narrowest, Lane.OPEN);
         stepsAtNarrowest = window <= narrowest && met < FAR_SHORT ? stepsAtNarrowest + 1 : 0;
         if (stepsAtNarrowest == STEPS_AT_NARROWEST) {
-            calms.put(claimant, new Calm(load.latency(), now + calmLife.toNanos()));
+            calms.put(claimant, new Calm(probe.latency(), now + calmLife.toNanos()));
             stepsAtNarrowest = 0;
         }
     }

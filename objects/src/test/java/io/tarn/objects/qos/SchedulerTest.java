@@ -162,6 +162,31 @@ class SchedulerTest {
         assertThat(neighbour.rate()).isGreaterThan(0.75 * CAPACITY);
     }
 
+    @ParameterizedTest
+    @CsvSource({"20, 1, 0", "1, 1, 0.4", "1, 16, 1", "1, 1, 1000", "5, 2, 0.1"})
+    void tenantsThatAreSlowByThemselvesDoNotThrottleAnother(int tenants, int connections, double seconds) {
+        Simulation world = new Simulation(seed, 1, CAPACITY, 0.02);
+        var slow = IntStream.range(0, tenants)
+                .mapToObj(number -> world.greedy(0, "a" + number, connections))
+                .toList();
+        slow.forEach(clients -> clients.slowBy(seconds));
+        Clients neighbour = world.greedy(0, "b", 400);
+        world.measure();
+        assertThat(neighbour.rate() + slow.stream().mapToDouble(Clients::rate).sum())
+                .isGreaterThan(0.75 * CAPACITY);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 0.1", "1, 0.4", "4, 0.2", "16, 1", "16, 0.2"})
+    void aFloorThatIsSlowByItselfStarvesNobody(int connections, double seconds) {
+        Simulation world = new Simulation(seed, 1, CAPACITY, 0.002);
+        world.policies(Map.of("a", floor(0.3 * CAPACITY)));
+        world.greedy(0, "a", connections).slowBy(seconds);
+        Clients neighbour = world.greedy(0, "b", 400);
+        world.measure();
+        assertThat(neighbour.rate()).isGreaterThan(0.6 * CAPACITY);
+    }
+
     private Simulation world(int gateways) {
         return new Simulation(seed, gateways, CAPACITY, LATENCY);
     }

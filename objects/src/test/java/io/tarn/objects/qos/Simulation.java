@@ -20,6 +20,7 @@ final class Simulation {
         private final Scheduler gateway;
         private final Tenant tenant;
         private final double pauseSeconds;
+        private double slowSeconds;
         private long done;
         private boolean stopped;
 
@@ -32,6 +33,11 @@ final class Simulation {
         /** Over the last measurement. */
         double rate() {
             return done / MEASURED_SECONDS;
+        }
+
+        /** Their requests take so much longer, as those to a cold tier do, whatever the others ask. */
+        void slowBy(double seconds) {
+            slowSeconds = seconds;
         }
 
         void stop() {
@@ -67,7 +73,7 @@ final class Simulation {
 
         private void serve(Lane.Turn turn) {
             busyUntil = Math.max(busyUntil, now) + nanos(about(1 / capacity));
-            after((busyUntil - now) / 1e9 + about(latencySeconds), () -> {
+            after((busyUntil - now) / 1e9 + about(latencySeconds + slowSeconds), () -> {
                 turn.end(now);
                 done++;
                 after(about(pauseSeconds), this::request);
