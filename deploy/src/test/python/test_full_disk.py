@@ -1,6 +1,8 @@
 """On a full disk writes are refused clearly, reads and deletes go on, and deleted space comes back."""
 
+import base64
 import errno
+import json
 import random
 import shutil
 import subprocess
@@ -90,3 +92,25 @@ def test_failing_backups_do_not_keep_the_disk_full(disk, new_server):
     wait_for(lambda: shutil.disk_usage(disk).free > 200 * MIB, "the space to come back", seconds=180)
     status = run(TARN, "status", environment=server.client_environment).stdout.decode()
     assert "backups of the metadata failed" in status and "were deleted" in status
+
+
+def test_the_older_backup_makes_room_for_a_new_one(disk, new_server):
+    """Deleted space waits for a backup, which may need more room than uploads do."""
+    server = new_server(data=disk / "data")
+    s3 = server.start().s3()
+    noise = random.Random(2)
+    for bucket in (f"bulk{number}" for number in range(50)):
+        prefixes = (base64.b64encode(noise.randbytes(750)).decode() for _ in range(600))
+        rules = [{"Filter": {"Prefix": text}, "Status": "Enabled", "Expiration": {"Days": 9}} for text in prefixes]
+        s3.create_bucket(Bucket=bucket)
+        s3.put_bucket_lifecycle_configuration(Bucket=bucket, LifecycleConfiguration={"Rules": rules})
+
+    def back_up():
+        backup = json.loads(run(TARN, "backup", "now", "--json", environment=server.client_environment).stdout)
+        return backup["bytes"] * backup["copies"]
+
+    back_up()
+    left = back_up() - MIB
+    assert left > 60 * MIB, "uploads are still to be taken"
+    (disk / "filler").write_bytes(bytes(max(0, shutil.disk_usage(disk).free - left)))
+    back_up()

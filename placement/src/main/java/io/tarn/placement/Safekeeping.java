@@ -99,9 +99,10 @@ public final class Safekeeping {
                 .toList();
     }
 
-    public Room room() {
+    /** What clients would find if a disk had this many bytes less. */
+    public Room room(long bytes) {
         try {
-            space.measure(Urgency.CLIENT, NEARLY_NOTHING_BYTES);
+            space.measure(Urgency.CLIENT, bytes + NEARLY_NOTHING_BYTES);
             return spaceIsShort ? Room.SHORT : Room.PLENTY;
         } catch (StoreException _) {
             return Room.NONE;

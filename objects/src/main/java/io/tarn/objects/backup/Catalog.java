@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** The backups that some processes have on their nodes. Nothing else records them. */
 final class Catalog {
@@ -31,12 +32,13 @@ final class Catalog {
                         .add(file));
     }
 
-    /** Sorts after every name here, unless one is of a later change. */
+    /**
+     * Sorts after every name here, unless one is of a later change. Its end is random, as a deposed leader deletes the
+     * name that it was writing.
+     */
     String nextName(long change) {
-        long last = backups.isEmpty()
-                ? 0
-                : Long.parseUnsignedLong(backups.firstKey().substring(17, 33), 16);
-        return "%016x-%016x.backup".formatted(change, last + 1);
+        long last = backups.isEmpty() ? 0 : Long.parseUnsignedLong(backups.firstKey().substring(17, 25), 16);
+        return "%016x-%08x%08x.backup".formatted(change, last + 1, ThreadLocalRandom.current().nextInt());
     }
 
     /** From the first of these copies whose header is sound. */

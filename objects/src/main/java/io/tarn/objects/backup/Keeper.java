@@ -33,7 +33,7 @@ final class Keeper {
     private static final Logger LOG = LoggerFactory.getLogger(Keeper.class);
     private static final int KEPT = 2;
     /** However large the metadata, backups take a twentieth of one thread's time. */
-    private static final int REST_PER_WORK = 19;
+    private static final int TIME_PER_WORK = 20;
 
     private static final int ATTEMPTS = 4;
     private static final Duration REST_AFTER_FAILURE = Duration.ofSeconds(5);
@@ -57,6 +57,7 @@ final class Keeper {
     private long workNanos;
     private long surveyedAt;
     private long readBackAt = System.nanoTime();
+    private long begunAt = System.nanoTime();
     private long triedAt = System.nanoTime();
 
     /** @param pace runs a slice of work, or throws to end it */
@@ -110,9 +111,9 @@ final class Keeper {
         if (status.getFailures() > 0 && !isPast(triedAt, REST_AFTER_FAILURE)) {
             return false;
         }
-        // Files wait out the grace period anyway.
-        return (isPast(triedAt, work.multipliedBy(REST_PER_WORK)) && (needed || isPast(triedAt, grace)))
-                || (isPast(triedAt, work) && isPast(triedAt, REST_AFTER_FAILURE) && safekeeping.room() != Room.PLENTY);
+        // The pacer's rests count too. Files wait out the grace period anyway.
+        return (isPast(begunAt, work.multipliedBy(TIME_PER_WORK)) && (needed || isPast(triedAt, grace)))
+                || (isPast(triedAt, work) && isPast(triedAt, REST_AFTER_FAILURE) && safekeeping.room(0) != Room.PLENTY);
     }
 
     private static boolean isPast(long sinceNanos, Duration time) {
@@ -186,8 +187,13 @@ final class Keeper {
     /** Returns false if it failed, and leaves the cause in the status. */
     synchronized boolean take() {
         workNanos = 0;
+        begunAt = System.nanoTime();
         try {
             Catalog older = catalog();
+            // The copies may share a disk, and the metadata may have grown.
+            if (safekeeping.room(2 * status.getBytes() * status.getCopies()) == Room.NONE) {
+                prune(older, 1);
+            }
             store(older);
             safekeeping.cover(covered);
             prune(older, KEPT - 1);
@@ -250,17 +256,16 @@ final class Keeper {
                 .forEach(copy -> shelves.delete(copy.getShelf(), copy.getName()));
     }
 
-    /** Full disks may need the very deletions that wait for a backup. Then the older backup goes, and then the wait. */
+    /** Full disks may need the very deletions that wait for a backup. Then the wait is given up. */
     private void failed(String cause) {
         int failures = status.getFailures() + 1;
         if (failures == Backups.FAILURES_TO_REPORT) {
             LOG.warn("The metadata cannot be backed up: {}", cause);
         }
         status = status.toBuilder().setFailures(failures).setFailure(cause).build();
-        if (safekeeping.room() != Room.NONE) {
+        if (safekeeping.room(0) != Room.NONE) {
             return;
         }
-        prune(catalog(), 1);
         ManagerState state = safekeeping.cover(covered);
         if (failures > Backups.FAILURES_TO_REPORT && state.getAwaitsBackup()) {
             if (!status.getOutrun()) {
