@@ -376,6 +376,26 @@ class MetadataLossTest {
     }
 
     @Test
+    void theBackupBeforeARotationOpensWithThePresentKey() throws IOException {
+        start(ON_DEMAND);
+        fill();
+        backups().take();
+        stop();
+        List<Path> before = files(".backup");
+        start(ON_DEMAND);
+        backups().rotateMasterKey();
+        loseMetadata();
+        for (Path copy : files(".backup")) {
+            if (!before.contains(copy)) {
+                damage(copy);
+            }
+        }
+        assertThat(Path.of(recover(NEWEST).source())).isIn(before);
+        start(ON_DEMAND);
+        assertHolds("data", objects);
+    }
+
+    @Test
     void membersOnOtherDisksCopyWhatWasRecoveredAndALaterDiskKeepsItsNumber() throws IOException {
         disks = IntStream.range(0, 3).mapToObj(i -> dir.resolve("disk" + i)).toList();
         start(ON_DEMAND);

@@ -16,40 +16,39 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Makes a container manager out of a backup agree with a namespace from an earlier moment.
- *
- * @param needed the containers in which that namespace has live bytes
- */
-public record ManagerRecovery(Seed seed, Set<Long> needed) {
+/** Makes a container manager out of a backup agree with a namespace from an earlier moment. */
+public final class ManagerRecovery {
     private static final int CONTAINERS_A_BATCH = 4096;
     private static final long CHANGE_GAP = 1L << 32;
     private static final int GENERATION_GAP = 1 << 16;
     /** Nodes that joined after the backup have numbers in this gap, and may register with them. */
     private static final int NODE_GAP = 1000;
 
+    private final Seed seed;
+    private final Set<Long> needed;
+
+    /** Needed, but retired by the time of the newer backup, which let their files go. */
+    private final Set<Long> givenUp = new HashSet<>();
+
+    /** @param needed the containers in which that namespace has live bytes */
+    public ManagerRecovery(Seed seed, Set<Long> needed) {
+        this.seed = seed;
+        this.needed = needed;
+    }
+
     /** Takes a row of an older backup, if it is the only record of a needed container. */
     public void adopt(byte[] key, byte[] value) {
         if (key[0] != Tables.CONTAINERS || !needed.contains(Key.numberAt(key, 1))) return;
-        if (seed.read(view -> view.get(key) != null)) return;
         ContainerState state = new ContainerState(View.parse(value, ContainerRecord.parser()));
-        change(rules -> {
-            replace(rules, state.id(), null, state);
-            Layout layout = state.layout();
-            for (int shard = 0; shard < layout.shards(); shard++) {
-                rules.deleted(Garbage.newBuilder()
-                        .setNode(layout.nodes().get(shard))
-                        .setContainer(state.id())
-                        .setGeneration(layout.generations().get(shard))
-                        .setIndex(shard)
-                        .build());
-            }
-        });
+        Optional<ContainerState> newer = seed.read(view -> Tables.container(view, state.id()));
+        if (newer.filter(ContainerState::isLive).isEmpty()) givenUp.add(state.id());
+        if (newer.isEmpty()) change(rules -> replace(rules, state.id(), null, state));
     }
 
     /**
@@ -71,12 +70,29 @@ public record ManagerRecovery(Seed seed, Set<Long> needed) {
             first = page.getLast().id() + 1;
         }
         change(rules -> {
+            spareAdoptedFiles(rules);
             rules.totals().setLastChange(Seed.beyond(rules.totals().getLastChange(), clock, CHANGE_GAP));
             List<NodeRecord> nodes = Tables.nodes(rules.tx());
             int marker = (nodes.isEmpty() ? 0 : nodes.getLast().getNumber()) + NODE_GAP;
             NodeRecord.Builder node = NodeRecord.newBuilder().setNumber(marker).setService(Service.FORGOTTEN);
             rules.tx().put(Tables.key(Tables.NODES, marker), node.build());
         });
+    }
+
+    /** The newer backup may have made garbage of them at any change. */
+    private static void spareAdoptedFiles(NodeRules rules) {
+        try (Cursor rows = rules.tx().scanPrefix(Tables.key(Tables.GARBAGE))) {
+            for (; rows.valid(); rows.next()) {
+                Garbage file = rows.value(Garbage.parser());
+                if (isExpected(rules.tx(), file.getNode(), shardOf(file))) rules.deleted(file);
+            }
+        }
+    }
+
+    private static boolean isExpected(View view, int node, ShardId shard) {
+        return Tables.container(view, shard.container())
+                .filter(state -> state.expects(node, shard))
+                .isPresent();
     }
 
     private static ContainerState revived(ContainerState state, int clockSeconds) {
@@ -108,7 +124,7 @@ public record ManagerRecovery(Seed seed, Set<Long> needed) {
     /**
      * Compares the records with the nodes' files, and returns how many needed containers have too few to be read.
      *
-     * @param silentHosts their nodes are taken to have what they should, as is the cold tier
+     * @param silentHosts their nodes are taken to have what they should, as is the cold tier, but for what was given up
      * @param unknown told of each file that no record names
      */
     public long inspect(
@@ -121,9 +137,7 @@ public record ManagerRecovery(Seed seed, Set<Long> needed) {
                 Set<ShardId> garbage = garbage(view, shelf.getNode());
                 shelves.forEachShard(shelf, file -> {
                     ShardId shard = shardOf(file.getName());
-                    if (Tables.container(view, shard.container())
-                            .filter(state -> state.expects(shelf.getNode(), shard))
-                            .isPresent()) present.merge(shard.container(), 1, Integer::sum);
+                    if (isExpected(view, shelf.getNode(), shard)) present.merge(shard.container(), 1, Integer::sum);
                     else if (!garbage.contains(shard)) unknown.accept(shelf, file);
                 });
             }
@@ -140,21 +154,22 @@ public record ManagerRecovery(Seed seed, Set<Long> needed) {
         });
     }
 
-    private static boolean isReadable(Layout layout, int present, Set<Integer> presumed) {
-        long shards =
-                present + layout.nodes().stream().filter(presumed::contains).count();
+    private boolean isReadable(Layout layout, int present, Set<Integer> presumed) {
+        if (givenUp.contains(layout.container())) return present >= layout.scheme().data();
+        long shards = present + layout.nodes().stream().filter(presumed::contains).count();
         return layout.isCold() || shards >= layout.scheme().data();
     }
 
     private static Set<ShardId> garbage(View view, int node) {
         Set<ShardId> files = new HashSet<>();
         try (Cursor rows = view.scanPrefix(Tables.key(Tables.GARBAGE, node))) {
-            for (; rows.valid(); rows.next()) {
-                Garbage file = rows.value(Garbage.parser());
-                files.add(new ShardId(file.getContainer(), file.getGeneration(), file.getIndex()));
-            }
+            for (; rows.valid(); rows.next()) files.add(shardOf(rows.value(Garbage.parser())));
         }
         return files;
+    }
+
+    private static ShardId shardOf(Garbage file) {
+        return new ShardId(file.getContainer(), file.getGeneration(), file.getIndex());
     }
 
     private static ShardId shardOf(String fileName) {

@@ -98,6 +98,7 @@ public final class Recovery {
     private final Map<String, ShelfList> answers = new TreeMap<>();
     private final Set<String> silent = new TreeSet<>();
     private final List<String> warnings = new ArrayList<>();
+    private final List<BackupHeader> headers = new ArrayList<>();
     private long unknownFiles;
     private long unknownBytes;
 
@@ -236,9 +237,11 @@ public final class Recovery {
             }
             more = false;
             for (List<ShelvedFile> copies : catalog.backups.values()) {
-                more |= catalog.header(copies)
-                        .map(header -> ask(header.getHostsList()))
-                        .orElse(false);
+                BackupHeader header = catalog.header(copies).orElse(null);
+                if (header != null) {
+                    headers.add(header);
+                    more |= ask(header.getHostsList());
+                }
             }
         }
         for (List<ShelvedFile> copies : catalog.backups.values()) {
@@ -265,12 +268,18 @@ public final class Recovery {
             names.read(nameSeed::put, oneSource ? containerSeed::put : BackupFile.SKIP);
             NamespaceRecovery namespace = new NamespaceRecovery(nameSeed);
             Set<Long> retiring = namespace.retiring();
-            ManagerRecovery manager = new ManagerRecovery(containerSeed, namespace.resume(clock));
+            Set<Long> needed = namespace.resume(clock);
+            ManagerRecovery manager = new ManagerRecovery(containerSeed, needed);
             if (!oneSource) {
                 layouts.read(BackupFile.SKIP, containerSeed::put);
                 names.read(BackupFile.SKIP, manager::adopt);
-                namespace.putDocument(Keyring.STORE_KEY_KIND, Keyring.STORE_KEY_NAME, layouts.header.getStoreKey());
             }
+            // Even of a backup whose rows are damaged: the master key before it may be gone.
+            headers.stream()
+                    .filter(header -> isNewer(header, names.header))
+                    .reduce((one, other) -> isNewer(one, other) ? one : other)
+                    .ifPresent(newest -> namespace.putDocument(
+                            Keyring.STORE_KEY_KIND, Keyring.STORE_KEY_NAME, newest.getStoreKey()));
             manager.resume(
                     retiring,
                     clock,
@@ -281,12 +290,8 @@ public final class Recovery {
                 unknown.accept(where(shelf) + "/" + file.getName());
             });
             if (unreadable > 0) {
-                requireAcceptance(
-                        "%d of the %d containers that the backup needs have too few files on the %d nodes found"
-                                .formatted(
-                                        unreadable,
-                                        manager.needed().size(),
-                                        folders().size()));
+                requireAcceptance("%d of the %d containers that the backup needs have too few files on the %d nodes found"
+                        .formatted(unreadable, needed.size(), folders().size()));
             }
             if (!request.dryRun()) {
                 containerSeed.finish();
@@ -299,7 +304,7 @@ public final class Recovery {
                     names.header.getStore(),
                     Instant.ofEpochMilli(names.header.getMillis()),
                     names.name,
-                    manager.needed().size(),
+                    needed.size(),
                     unreadable,
                     unknownFiles,
                     unknownBytes,
