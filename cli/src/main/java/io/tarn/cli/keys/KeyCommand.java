@@ -1,6 +1,7 @@
 package io.tarn.cli.keys;
 
 import io.tarn.cli.client.AdminCommand;
+import io.tarn.cli.client.Lines;
 import io.tarn.cli.client.Output;
 import io.tarn.cli.client.Table;
 import io.tarn.gateway.admin.Json;
@@ -82,11 +83,13 @@ public final class KeyCommand {
     static final class Rotate extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {
-            Json answer = server().call("rotate-master-key", new Json());
-            out.show(
-                    answer,
-                    "The master key is now " + answer.text("masterKey")
-                            + ". Back it up: earlier ones no longer open the store.");
+            try (Lines lines = server().stream("rotate-master-key", new Json())) {
+                Json answer = lines.forEach(_ -> {});
+                out.show(
+                        answer,
+                        "The master key is now " + answer.text("masterKey")
+                                + ". Back it up: earlier ones no longer open the store.");
+            }
         }
     }
 }

@@ -21,7 +21,8 @@ record KeyCalls(ObjectStore store) {
         return new Json().put("masterKeys", store.keyring().masterKeyIds());
     }
 
-    Json rotate(Json request, Caller caller) {
+    /** Streamed, as its backup can outlast a silent connection. */
+    Json rotate(Json request, JsonLines lines) {
         return new Json().put("masterKey", store.backups().rotateMasterKey());
     }
 

@@ -64,7 +64,7 @@ final class Routes {
                 single("create-key", "tarn:CreateKey", keys::create, "name"),
                 streamed("list-keys", "tarn:ListKeys", keys::list),
                 single("master-key", "tarn:ListKeys", keys::masterKey),
-                single("rotate-master-key", "tarn:RotateMasterKey", keys::rotate),
+                streamed("rotate-master-key", "tarn:RotateMasterKey", keys::rotate),
                 single("create-snapshot", "tarn:CreateSnapshot", snapshots::create, "bucket", "snapshot", "message")
                         .on(Scopes::snapshot),
                 guarded("delete-snapshot", "tarn:DeleteSnapshot", snapshots::delete, "snapshot", "force")
