@@ -54,7 +54,7 @@ public final class MirrorCommand {
     }
 
     private static void showStarted(Output out, Json mirror) {
-        out.show(mirror, "Copying " + route(mirror) + ". To wait for it: tarn mirror run " + mirror.text("name"));
+        out.show(mirror, "Copying " + route(mirror) + ". To see how it goes: tarn mirror list " + mirror.text("name"));
     }
 
     private static String work(Json pass) {

@@ -59,7 +59,7 @@ class ImportTest extends TwoStores {
 
     @Test
     void aLaterPassTakesOnlyWhatChanged() {
-        List.of("/same", "/bytes", "/meta", "/gone").forEach(target -> far.put(target, "old"));
+        List.of("/same", "/bytes", "/meta", "/tags", "/gone").forEach(target -> far.put(target, "old"));
         long written = Instant.now().getEpochSecond();
         await(() -> Instant.now().getEpochSecond() > written);
         admin("add-import", ENDS).expect(200);
@@ -67,8 +67,26 @@ class ImportTest extends TwoStores {
         far.put("/bytes", "new");
         far.request("PUT", "/meta").header("x-amz-meta-a", "b").body("old").send();
         far.request("DELETE", "/gone").send();
-        assertThat(pass().number("copied")).isEqualTo(2);
+        far.put("/tags?tagging", "<Tagging><TagSet><Tag><Key>a</Key><Value>b</Value></Tag></TagSet></Tagging>");
+        assertThat(pass().number("copied")).isEqualTo(3);
         assertThat(contents(tarn)).containsAllEntriesOf(contents(far)).containsKey("gone");
+    }
+
+    @Test
+    void aRunTakesInWhatThePassUnderWayHasGoneBy() {
+        admin("set-quota", "'bucket':'@here','maxBytes':1000").expect(200);
+        far.put("/a", "old");
+        admin("add-import", ENDS).expect(200);
+        pass();
+        far.put("/z", "z".repeat(2000));
+        // Until it has saved its progress: a stop may come before the first key's turn.
+        await(() -> run().has("pass")
+                && tarn.store().mirrors().get("m").mirror().getPass().getAfter().equals("a"));
+        far.put("/a", "new");
+        run();
+        admin("set-quota", "'bucket':'@here','maxBytes':1000000").expect(200);
+        await(() -> status().text("state").equals("current"));
+        assertThat(tarn.get("/a").text()).isEqualTo("new");
     }
 
     @Test

@@ -11,6 +11,7 @@ import io.tarn.objects.ObjectText;
 import io.tarn.objects.OwnWrites;
 import io.tarn.objects.proto.Mirror;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -18,6 +19,7 @@ import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Request;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
+import software.amazon.awssdk.services.s3.model.S3Exception;
 import software.amazon.awssdk.services.s3.model.S3Object;
 
 /** Copies a remote's objects into a bucket. One that was uploaded in parts keeps them, and so its ETag. */
@@ -65,11 +67,11 @@ record Import(Workplace at, Mirror mirror, Brake brake) implements Transfer {
             return Outcome.ofFailure("its key climbs above the bucket with '..'");
         }
         at.local().require(mirror);
-        if (isHere(key, listed)) {
-            return Outcome.NOTHING;
-        }
         boolean inParts = Objects.toString(listed.eTag(), "").contains("-");
         return brake.paced(() -> {
+            if (isHere(key, listed)) {
+                return Outcome.NOTHING;
+            }
             try (Download download = new Download(s3(), mirror.getRemoteBucket(), listed.key(), inParts, brake)) {
                 return store(key, download);
             } catch (NoSuchKeyException _) {
@@ -79,13 +81,14 @@ record Import(Workplace at, Mirror mirror, Brake brake) implements Transfer {
         });
     }
 
-    /** New metadata leaves an object's ETag as it was, but not its time. */
+    /** New metadata leaves an object's ETag as it was, but not its time. New tags leave both. */
     private boolean isHere(String key, S3Object listed) {
         StoredObject present = at.namespace().keys().find(mirror.getBucket(), key, null);
         return present != null
                 && !present.getDeleteMarker()
                 && ('"' + Keys.etag(present) + '"').equals(listed.eTag())
-                && present.getModifiedSeconds() > listed.lastModified().getEpochSecond();
+                && present.getModifiedSeconds() > listed.lastModified().getEpochSecond()
+                && present.getTagsList().equals(tagsOf(listed.key()));
     }
 
     private Outcome store(String key, Download download) {
@@ -115,15 +118,27 @@ record Import(Workplace at, Mirror mirror, Brake brake) implements Transfer {
             }
         });
         if (Objects.requireNonNullElse(response.tagCount(), 0) > 0) {
-            s3().getObjectTagging(get -> get.bucket(mirror.getRemoteBucket()).key(remoteKey)).tagSet().stream()
+            draft.addAllTags(tagsOf(remoteKey));
+        }
+        return draft.build();
+    }
+
+    private List<Tag> tagsOf(String remoteKey) {
+        try {
+            return s3().getObjectTagging(get -> get.bucket(mirror.getRemoteBucket()).key(remoteKey)).tagSet().stream()
                     .map(tag -> Tag.newBuilder()
                             .setKey(tag.key())
                             .setValue(tag.value())
                             .build())
                     .sorted(Comparator.comparing(Tag::getKey))
-                    .forEach(draft::addTags);
+                    .toList();
+        } catch (S3Exception e) {
+            // Some services have no tags.
+            if (e.statusCode() == 501) {
+                return List.of();
+            }
+            throw e;
         }
-        return draft.build();
     }
 
     /** What an attempt at this same object left when its process died. */

@@ -152,8 +152,7 @@ public final class Mirrors implements AutoCloseable {
     }
 
     /**
-     * Asks for a pass that takes in every change made so far and tries failed keys again, and waits for it. An import
-     * that is under way is only waited for.
+     * Asks for a pass that takes in every change made so far and tries failed keys again, and waits for it.
      *
      * @param watcher is told how it goes, and may throw to end the wait, though not the pass
      * @return as it was at the end of that pass or of an attempt that failed, or once it was paused
@@ -162,10 +161,7 @@ public final class Mirrors implements AutoCloseable {
         Mirror asked = ledger.update(ledger.get(name), (mirror, _) -> {
             refuseUnless(!mirror.getPaused(), "The mirror is paused. First: tarn mirror resume " + name);
             local.require(mirror.build());
-            if (!mirror.getInward() || mirror.getRequests() == mirror.getLast().getRequest()) {
-                mirror.setRequests(mirror.getRequests() + 1);
-            }
-            mirror.clearNextAttemptMillis();
+            mirror.setRequests(mirror.getRequests() + 1).clearNextAttemptMillis();
         });
         supervisor.wake();
         long start = System.nanoTime();
