@@ -32,7 +32,7 @@ record MirrorCalls(ObjectStore store) {
                                 "prefix",
                                 "delete",
                                 "everySeconds")
-                        .on(MirrorCalls::sending),
+                        .on(adding(false)),
                 single(
                                 "add-import",
                                 "tarn:PutImport",
@@ -42,26 +42,37 @@ record MirrorCalls(ObjectStore store) {
                                 "remote",
                                 "remoteBucket",
                                 "prefix")
-                        .on(MirrorCalls::receiving),
+                        .on(adding(true)),
                 streamed("list-mirrors", "tarn:ListMirrors", this::list, "name"),
                 filtered("list-uncopied", "tarn:ListMirrors", this::listUncopied, "name"),
-                streamed("run-mirror", manage, this::run, "name"),
+                streamed("run-mirror", manage, this::run, "name").on(this::starting),
                 single("pause-mirror", manage, (request, _) -> setPaused(request, true), "name"),
-                single("resume-mirror", manage, (request, _) -> setPaused(request, false), "name"),
+                single("resume-mirror", manage, (request, _) -> setPaused(request, false), "name")
+                        .on(this::starting),
                 single("remove-mirror", "tarn:DeleteMirror", this::remove, "name"));
     }
 
-    /** The mirror's own reads pass no policy, so whoever sets it up must be able to read all that it will send. */
-    private static void sending(String action, Json request, Guard guard) {
-        Scopes.store(action, request, guard);
-        guard.requireReadAll(request.text("bucket"), "");
-        guard.require(Need.allObjects("s3:GetObjectTagging", request.text("bucket"), ""));
+    private static Route.Scope adding(boolean inward) {
+        return (action, request, guard) -> {
+            Scopes.store(action, request, guard);
+            requireCopying(request.text("bucket"), inward, guard);
+        };
     }
 
-    private static void receiving(String action, Json request, Guard guard) {
+    private void starting(String action, Json request, Guard guard) {
         Scopes.store(action, request, guard);
-        guard.requireWriteAll(request.text("bucket"));
-        guard.require(Need.allObjects("s3:PutObjectTagging", request.text("bucket"), ""));
+        Mirror mirror = store.mirrors().get(request.text("name")).mirror();
+        requireCopying(mirror.getBucket(), mirror.getInward(), guard);
+    }
+
+    /** A pass's own reads and writes meet no policy, so whoever sets it going must have the right to them all. */
+    private static void requireCopying(String bucket, boolean inward, Guard guard) {
+        if (inward) {
+            guard.requireWriteAll(bucket);
+        } else {
+            guard.requireReadAll(bucket, "");
+        }
+        guard.require(Need.allObjects(inward ? "s3:PutObjectTagging" : "s3:GetObjectTagging", bucket, ""));
     }
 
     private Json addMirror(Json request, Caller caller) {
