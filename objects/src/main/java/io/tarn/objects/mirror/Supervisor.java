@@ -115,10 +115,12 @@ final class Supervisor implements AutoCloseable {
         return mirror.hasPass() || mirror.getRequests() > mirror.getLast().getRequest();
     }
 
+    /** A retry is a whole pass, with its overwrites and deletes, so it keeps the mirror's interval too. */
     static boolean isTimeToRetry(Mirror mirror, long now) {
         return !mirror.getInward()
                 && mirror.getUncopied() > 0
-                && hasPassed(mirror.getRetriedMillis(), RETRY_INTERVAL.toMillis(), now);
+                && hasPassed(mirror.getRetriedMillis(), RETRY_INTERVAL.toMillis(), now)
+                && hasPassed(mirror.getLast().getStartedMillis(), mirror.getIntervalMillis(), now);
     }
 
     private static boolean isDue(Mirror mirror, long now) {
