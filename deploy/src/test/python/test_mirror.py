@@ -1,5 +1,6 @@
 """Mirrors and imports against a real MinIO, through kill -9 of either side. See docs/mirroring.md."""
 
+import base64
 import hashlib
 import io
 import json
@@ -122,6 +123,24 @@ def test_keys_that_minio_refuses_are_reported(server, minio):
     there = minio.s3()
     assert {key: there.get_object(Bucket="data", Key=key)["Body"].read() for key in keys_of(there, "data")} \
         == {"a": b"a", "d/b": b"d/b"}
+
+
+def test_headers_that_are_not_ascii_keep_their_meaning(server, minio):
+    here, there = server.s3(), minio.s3()
+    here.put_object(Bucket="data", Key="out", ContentDisposition='attachment; filename="Zürich €.txt"')
+    mirror(server, "add", "data", "far/data")
+    mirror(server, "run", "data")
+    assert there.head_object(Bucket="data", Key="out")["ContentDisposition"] \
+        == 'attachment; filename="Z%C3%BCrich %E2%82%AC.txt"'
+
+    # boto3 refuses such metadata, which other clients send.
+    there.meta.events.register(
+        "before-sign.s3.PutObject", lambda request, **_: request.headers.add_header("x-amz-meta-city", "Zürich €"))
+    there.put_object(Bucket="data", Key="old/in")
+    mirror(server, "import", "far/data/old", "data", "--name", "in")
+    mirror(server, "run", "in")
+    assert here.head_object(Bucket="data", Key="in")["Metadata"] \
+        == {"city": f"=?UTF-8?B?{base64.b64encode('Zürich €'.encode()).decode()}?="}
 
 
 def test_the_servers_own_aws_settings_are_not_used(new_server, minio, tmp_path):

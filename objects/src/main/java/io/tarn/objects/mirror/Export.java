@@ -1,9 +1,11 @@
 package io.tarn.objects.mirror;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tarn.metadata.Diffs.Change;
 import io.tarn.metadata.Listing;
+import io.tarn.metadata.proto.Header;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.ByteRange;
 import io.tarn.objects.ObjectText;
@@ -33,6 +35,7 @@ final class Export implements Transfer {
     private static final int MOST_PARTS = 10_000;
     private static final int PARTS_AT_ONCE = 8;
     private static final int PAGE = 1000;
+    private static final Pattern NOT_ASCII = Pattern.compile("\\P{Print}");
     private static final Pattern BAD_NAME = Pattern.compile("KeyTooLongError|InvalidURI|XMinioInvalid\\w+Name");
 
     private final Workplace at;
@@ -229,11 +232,9 @@ final class Export implements Transfer {
         });
     }
 
-    /** As a GET from Tarn would give them. */
     private static AwsRequestOverrideConfiguration headersOf(StoredObject object) {
         AwsRequestOverrideConfiguration.Builder request = AwsRequestOverrideConfiguration.builder();
-        object.getHeadersList()
-                .forEach(header -> request.putHeader(header.getName(), ObjectText.asAscii(header.getValue())));
+        object.getHeadersList().forEach(header -> request.putHeader(header.getName(), asAscii(header)));
         if (object.getTagsCount() > 0) {
             request.putHeader(
                     "x-amz-tagging",
@@ -242,6 +243,15 @@ final class Export implements Transfer {
                             .collect(Collectors.joining("&")));
         }
         return request.build();
+    }
+
+    /** The SDK can sign nothing else. A content header is kept as bytes, and no client would parse it as one word. */
+    private static String asAscii(Header header) {
+        return header.getName().startsWith(ObjectText.USER_PREFIX)
+                ? ObjectText.asAscii(header.getValue())
+                : NOT_ASCII
+                        .matcher(header.getValue().replace('\t', ' '))
+                        .replaceAll(one -> URLEncoder.encode(one.group(), ISO_8859_1));
     }
 
     private static String encode(String text) {

@@ -1,5 +1,8 @@
 package io.tarn.objects.mirror;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.google.protobuf.ByteString;
 import io.tarn.metadata.Keys;
 import io.tarn.metadata.Listing;
 import io.tarn.metadata.Uploads;
@@ -112,15 +115,22 @@ record Import(Workplace at, Mirror mirror, Brake brake) implements Transfer {
         response.sdkHttpResponse().forEachHeader((anyCase, values) -> {
             String name = anyCase.toLowerCase(Locale.ROOT);
             if (name.startsWith(ObjectText.USER_PREFIX) || ObjectText.CONTENT_HEADERS.contains(name)) {
+                String value = String.join(",", values);
                 draft.addHeaders(Header.newBuilder()
                         .setName(name.equals(INPUTS) ? IMPORTED_INPUTS : name)
-                        .setValue(String.join(",", values)));
+                        .setValue(name.startsWith(ObjectText.USER_PREFIX) ? asText(value) : value));
             }
         });
         if (Objects.requireNonNullElse(response.tagCount(), 0) > 0) {
             draft.addAllTags(tagsOf(remoteKey));
         }
         return draft.build();
+    }
+
+    /** MinIO sends metadata as bare UTF-8, which arrives as one character for each byte. */
+    private static String asText(String value) {
+        ByteString bytes = ByteString.copyFrom(value, ISO_8859_1);
+        return bytes.isValidUtf8() ? bytes.toStringUtf8() : value;
     }
 
     private List<Tag> tagsOf(String remoteKey) {
