@@ -143,6 +143,12 @@ def test_headers_that_are_not_ascii_keep_their_meaning(server, minio):
         == {"city": f"=?UTF-8?B?{base64.b64encode('Zürich €'.encode()).decode()}?="}
 
 
+def test_a_mirror_may_not_reach_the_cold_tiers_objects(server):
+    run(TARN, "tier", "cold", "far/data/tarn/cold", environment=server.client_environment)
+    assert b"The cold tier keeps its objects there" in mirror(server, "add", "data", "far/data/tarn", check=False).stderr
+    mirror(server, "add", "data", "far/data/tarn/copy")
+
+
 def test_the_servers_own_aws_settings_are_not_used(new_server, minio, tmp_path):
     (tmp_path / "config").write_text("not a profile file\n")
     decoy = new_server().start()

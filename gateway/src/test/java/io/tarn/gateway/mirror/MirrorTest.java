@@ -237,6 +237,7 @@ class MirrorTest extends TwoStores {
                 "'name':'n','remote':'far','remoteBucket':'absent' | 404 NoSuchBucket",
                 "'name':'n','remote':'self','remoteBucket':'@here' | this very store",
                 "'name':'n','remote':'far','remoteBucket':'@there' | writes there already",
+                "'name':'n','remote':'twin','remoteBucket':'@there','prefix':'a/b/' | writes there already",
                 "'name':'m','remote':'far','remoteBucket':'@there','prefix':'b/' | already a mirror named m",
                 "'name':'n','remote':'far','remoteBucket':'@there','prefix':'b' | is a folder",
                 "'name':'n','remote':'far','remoteBucket':'@there','prefix':'../' | is a folder",
@@ -245,6 +246,8 @@ class MirrorTest extends TwoStores {
             })
     void aTargetThatCannotWorkIsRefused(String fields, String reason) {
         admin("add-remote", "'name':'self','url':'" + tarn.endpoint() + "'," + KEYS)
+                .expect(200);
+        admin("add-remote", "'name':'twin','url':'" + far.endpoint() + "/'," + KEYS)
                 .expect(200);
         add(",'prefix':'a/'");
         expectRefusal(admin("add-mirror", "'bucket':'@here'," + fields), reason);

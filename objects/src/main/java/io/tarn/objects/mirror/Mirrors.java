@@ -9,12 +9,16 @@ import io.tarn.objects.ObjectStore;
 import io.tarn.objects.proto.Mirror;
 import io.tarn.objects.remote.Remote;
 import io.tarn.objects.remote.Remotes;
+import io.tarn.placement.TierAdmin;
+import io.tarn.placement.stored.ColdTarget;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Copies to and from external S3 buckets. Any process can manage them, and the namespace's leader does the work. */
@@ -52,12 +56,14 @@ public final class Mirrors implements AutoCloseable {
     private static final long LONGEST_POLL_NANOS = Duration.ofMillis(500).toNanos();
 
     private final Remotes remotes;
+    private final TierAdmin tiers;
     private final Ledger ledger;
     private final LocalEnd local;
     private final Supervisor supervisor;
 
     public Mirrors(Managers managers, Remotes remotes, ObjectStore store) {
         this.remotes = remotes;
+        this.tiers = managers.placement().tiers();
         this.ledger = new Ledger(managers.namespace().documents());
         this.local = new LocalEnd(managers.namespace());
         this.supervisor = new Supervisor(new Workplace(managers, store, remotes, ledger, local));
@@ -113,22 +119,30 @@ public final class Mirrors implements AutoCloseable {
     private void checkAgainstOthers(Mirror mirror) {
         List<Mirror> others = ledger.list();
         refuseUnless(others.size() < Ledger.MOST_MIRRORS, "A store may have at most 100 mirrors.");
+        // Two remotes may be one service, with different keys.
+        Map<String, String> hosts = remotes.list().stream()
+                .map(Remotes.Entry::remote)
+                .collect(Collectors.toMap(Remote::name, remote -> remote.url().getAuthority()));
+        String place = placeOf(hosts, mirror.getRemote(), mirror.getRemoteBucket(), mirror.getPrefix());
+        ColdTarget cold = tiers.policy().getCold();
+        refuseUnless(
+                mirror.getInward()
+                        || !placeOf(hosts, cold.getRemote(), cold.getBucket(), cold.getPrefix())
+                                .startsWith(place),
+                "The cold tier keeps its objects there. Choose another bucket or folder.");
         for (Mirror other : others) {
+            String taken = placeOf(hosts, other.getRemote(), other.getRemoteBucket(), other.getPrefix());
             refuseUnless(
                     !other.getName().equals(mirror.getName()),
                     "There is already a mirror named " + other.getName() + ". Choose another name.");
             refuseUnless(
-                    mirror.getInward() || other.getInward() || !overlap(mirror, other),
+                    mirror.getInward() || other.getInward() || !(place.startsWith(taken) || taken.startsWith(place)),
                     "The mirror " + other.getName() + " writes there already. Choose another bucket or folder.");
         }
     }
 
-    private static boolean overlap(Mirror a, Mirror b) {
-        return placeOf(a).startsWith(placeOf(b)) || placeOf(b).startsWith(placeOf(a));
-    }
-
-    private static String placeOf(Mirror mirror) {
-        return mirror.getRemote() + "/" + mirror.getRemoteBucket() + "/" + mirror.getPrefix();
+    private static String placeOf(Map<String, String> hosts, String remote, String bucket, String prefix) {
+        return hosts.getOrDefault(remote, remote) + "/" + bucket + "/" + prefix;
     }
 
     private static void refuseUnless(boolean fine, String message) {
