@@ -1,10 +1,12 @@
 package io.tarn.objects.qos;
 
+import io.tarn.objects.qos.Squeeze.Claim;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +34,8 @@ final class Sharing {
     /** How far above its floor a tenant may be before it is held for others. */
     private static final double RESERVED_OVER_FLOOR = 1.15;
 
+    private static final Subject ANYONE = new Subject(false, "");
+
     private final Squeeze floors = new Squeeze(Duration.ofSeconds(10));
     private final Squeeze fairness = new Squeeze(Duration.ofSeconds(5));
     private double crowdingFrom;
@@ -47,40 +51,42 @@ final class Sharing {
     }
 
     void step(List<Lane> lanes, Map<Subject, Account> accounts, double askedByOthers, long now) {
-        Account claimant = accounts.values().stream()
-                .filter(account -> account.hasFloor() && account.load.isBacklogged())
-                .min(Comparator.comparingDouble(Account::met))
-                .orElse(null);
-        Predicate<Lane> isNeighbour = lane -> !isOf(claimant, lane.tenant);
-        steerFloors(claimant, mostInUse(lanes, isNeighbour), now);
-        steerFairness(lanes, now);
+        Claim claim = steerFloors(lanes, accounts, now);
+        fairness.steer(claimsToFairness(lanes), _ -> mostInUse(lanes, this::crowds), now);
         for (Lane lane : lanes) {
-            double window = isNeighbour.test(lane) ? Math.min(floors.window(), askedByOthers) : Lane.OPEN;
+            double window = isNeighbour(lane, claim) ? Math.min(floors.window(), askedByOthers) : Lane.OPEN;
             window = crowds(lane) ? Math.min(window, fairness.window()) : window;
             lane.setWindow(Math.max(window, reserve(lane, accounts, window)), now);
         }
     }
 
-    private void steerFloors(@Nullable Account claimant, double inUse, long now) {
-        boolean neighboursHere = inUse >= 1;
-        if (claimant == null) {
-            floors.relax(now);
-        } else {
-            double from = neighboursHere ? inUse : GUESS_OF_USE_ELSEWHERE;
-            // A claimant with few connections cannot use much of what the others give up.
-            double narrowest = Math.clamp(1 / claimant.load.peak(), NARROWEST_FOR_FLOOR, 1);
-            floors.steer(claimant.subject, claimant.load, claimant.load, claimant.met(), narrowest, from, now);
-        }
+    private @Nullable Claim steerFloors(List<Lane> lanes, Map<Subject, Account> accounts, long now) {
+        ToDoubleFunction<Claim> inUse = claim -> {
+            double here = mostInUse(lanes, lane -> isNeighbour(lane, claim));
+            return here >= 1 ? here : GUESS_OF_USE_ELSEWHERE;
+        };
+        List<Claim> claims = accounts.values().stream()
+                .filter(account -> account.hasFloor() && account.load.isBacklogged())
+                .map(Sharing::claimToFloor)
+                .toList();
+        Claim worst = floors.steer(claims, inUse, now);
         // A neighbour with little under way is not what is being held.
-        double leniency = inUse > NARROWEST_FOR_FAIRNESS ? ELSEWHERE_OVER_HERE : 1;
-        askedOfOthers = Math.min(Lane.OPEN, floors.window() * leniency);
+        boolean heldHere = mostInUse(lanes, lane -> isNeighbour(lane, worst)) > NARROWEST_FOR_FAIRNESS;
+        askedOfOthers = Math.min(Lane.OPEN, floors.window() * (heldHere ? ELSEWHERE_OVER_HERE : 1));
+        return worst;
+    }
+
+    private static Claim claimToFloor(Account account) {
+        // A claimant with few connections cannot use much of what the others give up.
+        double narrowest = Math.clamp(1 / account.load.peak(), NARROWEST_FOR_FLOOR, 1);
+        return new Claim(account.subject, account.load.present(), account.load, account.met(), narrowest);
     }
 
     /**
-     * Its claimant is the backlogged tenant with the fewest requests. Others may always have as many. Who that is changes
-     * often, and it may be slow for reasons of its own, so the crowd's latency is what shows whether the store is full.
+     * Its claimant is the backlogged tenant with the fewest requests. Others may always have as many. Who that is
+     * changes often, and it may be slow for reasons of its own, so the crowd's latency shows whether the store is full.
      */
-    private void steerFairness(List<Lane> lanes, long now) {
+    private List<Claim> claimsToFairness(List<Lane> lanes) {
         Lane modest = lanes.stream()
                 .filter(lane -> lane.load().isBacklogged())
                 .min(Comparator.comparingDouble(lane -> lane.load().present()))
@@ -91,11 +97,10 @@ final class Sharing {
             if (lanes.stream().anyMatch(lane -> lane.load().present() > CROWDING * equal)) {
                 crowdingFrom = CROWDING * equal;
                 Load crowd = lanes.stream().filter(this::crowds).map(Lane::load).reduce(Load.NONE, Load::plus);
-                fairness.steer(this, load, crowd, 0, equal, mostInUse(lanes, this::crowds), now);
-                return;
+                return List.of(new Claim(ANYONE, load.present(), crowd, 0, equal));
             }
         }
-        fairness.relax(now);
+        return List.of();
     }
 
     private boolean crowds(Lane lane) {
@@ -119,9 +124,10 @@ final class Sharing {
         return lane.reserved;
     }
 
-    private static boolean isOf(@Nullable Account account, Tenant tenant) {
-        return account != null
-                && (account.subject.equals(tenant.asBucket()) || account.subject.equals(tenant.asIdentity()));
+    private static boolean isNeighbour(Lane lane, @Nullable Claim claim) {
+        return claim == null
+                || !(claim.claimant().equals(lane.tenant.asBucket())
+                        || claim.claimant().equals(lane.tenant.asIdentity()));
     }
 
     private static double mostInUse(List<Lane> lanes, Predicate<Lane> which) {

@@ -1,8 +1,12 @@
 package io.tarn.objects.qos;
 
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Steers the window that some tenants are held to for the sake of another, the claimant.
@@ -12,6 +16,15 @@ import java.util.Map;
  * and for a while the neighbours get whatever leaves it near that latency. TCP's BBR finds a path's delay in this way.
  */
 final class Squeeze {
+    /**
+     * What a backlogged claimant asks.
+     *
+     * @param present how many requests it has waiting
+     * @param probe whose latency shows how far the neighbours fill the store
+     * @param met what it gets over what it is due
+     */
+    record Claim(Subject claimant, double present, Load probe, double met, double narrowest) {}
+
     private record Calm(double latency, long untilNanos) {}
 
     private static final double FASTEST_NARROWING = 0.5;
@@ -29,7 +42,7 @@ final class Squeeze {
     /** With fewer turns a second, chance alone betters a latency by as much. */
     private static final double ENOUGH_TURNS = 200;
 
-    private final Map<Object, Calm> calms = new HashMap<>();
+    private final Map<Subject, Calm> calms = new HashMap<>();
     private final Duration calmLife;
     private double window = Lane.OPEN;
     private int stepsAtNarrowest;
@@ -43,42 +56,47 @@ final class Squeeze {
         return window;
     }
 
-    /** One step with no claimant. */
-    void relax(long now) {
-        forgetOldCalms(now);
-        window = Math.min(Lane.OPEN, window * FASTEST_WIDENING);
-        stepsAtNarrowest = 0;
-    }
-
     /**
-     * One step for a backlogged claimant.
+     * One step, for the claim that needs the narrowest window. Returns that claim.
      *
-     * @param probe whose latency shows how far the neighbours fill the store
-     * @param met what it gets over what it is due
-     * @param inUse the most that any neighbour has under way, above which a window does nothing
+     * @param inUse the most that any of a claim's neighbours has under way, above which a window does nothing
      */
-    void steer(Object claimant, Load load, Load probe, double met, double narrowest, double inUse, long now) {
-        forgetOldCalms(now);
-        double factor = met;
-        Calm calm = calms.get(claimant);
-        if (calm != null) {
-            // A claimant with few requests under way gains little from what costs the neighbours much.
-            double tolerance = 1.1 + 1 / Math.max(1, load.present());
-            factor = Math.max(met, tolerance * calm.latency() / probe.latency());
-            if (probe.turns() >= ENOUGH_TURNS && calm.latency() > OUTDATED * probe.latency()) {
-                calms.remove(claimant);
+    @Nullable
+    Claim steer(List<Claim> claims, ToDoubleFunction<Claim> inUse, long now) {
+        calms.values().removeIf(calm -> now - calm.untilNanos() > 0);
+        Claim worst = claims.stream().min(Comparator.comparingDouble(this::factor)).orElse(null);
+        if (worst == null) {
+            window = Math.min(Lane.OPEN, window * FASTEST_WIDENING);
+            stepsAtNarrowest = 0;
+            return null;
+        }
+        double factor = Math.clamp(factor(worst), FASTEST_NARROWING, FASTEST_WIDENING);
+        double from = factor < 1 ? Math.min(window, inUse.applyAsDouble(worst)) : window;
+        window = Math.clamp(from * factor, worst.narrowest(), Lane.OPEN);
+        stepsAtNarrowest = isPastHelp(worst) ? stepsAtNarrowest % STEPS_AT_NARROWEST + 1 : 0;
+        for (Claim claim : claims) {
+            if (stepsAtNarrowest == STEPS_AT_NARROWEST && isPastHelp(claim)) {
+                calms.put(claim.claimant(), new Calm(claim.probe().latency(), now + calmLife.toNanos()));
+            } else if (claim.probe().turns() >= ENOUGH_TURNS && calmOverLatency(claim) > OUTDATED) {
+                calms.remove(claim.claimant());
             }
         }
-        factor = Math.clamp(factor, FASTEST_NARROWING, FASTEST_WIDENING);
-        window = Math.clamp((factor < 1 ? Math.min(window, inUse) : window) * factor, narrowest, Lane.OPEN);
-        stepsAtNarrowest = window <= narrowest && met < FAR_SHORT ? stepsAtNarrowest + 1 : 0;
-        if (stepsAtNarrowest == STEPS_AT_NARROWEST) {
-            calms.put(claimant, new Calm(probe.latency(), now + calmLife.toNanos()));
-            stepsAtNarrowest = 0;
-        }
+        return worst;
     }
 
-    private void forgetOldCalms(long now) {
-        calms.values().removeIf(calm -> now - calm.untilNanos() > 0);
+    /** What the claim would have the window multiplied by. */
+    private double factor(Claim claim) {
+        // A claimant with few requests under way gains little from what costs the neighbours much.
+        double tolerance = 1.1 + 1 / Math.max(1, claim.present());
+        return Math.max(claim.met(), tolerance * calmOverLatency(claim));
+    }
+
+    private double calmOverLatency(Claim claim) {
+        Calm calm = calms.get(claim.claimant());
+        return calm == null ? 0 : calm.latency() / claim.probe().latency();
+    }
+
+    private boolean isPastHelp(Claim claim) {
+        return window <= claim.narrowest() && claim.met() < FAR_SHORT;
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import io.tarn.objects.proto.QosPolicy.Rates;
 import io.tarn.objects.qos.Simulation.Clients;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -185,6 +186,28 @@ class SchedulerTest {
         Clients neighbour = world.greedy(0, "b", 400);
         world.measure();
         assertThat(neighbour.rate()).isGreaterThan(0.6 * CAPACITY);
+    }
+
+    @Test
+    void aFloorOutOfReachDoesNotHideAnother() {
+        Simulation world = world(1);
+        world.policies(Map.of("a", floor(0.7 * CAPACITY), "slow", floor(100)));
+        world.greedy(0, "slow", 1).slowBy(0.4);
+        Clients tenant = world.greedy(0, "a", 16);
+        world.greedy(0, "b", 400);
+        world.measure();
+        assertThat(tenant.rate()).isGreaterThan(0.95 * 0.7 * CAPACITY);
+    }
+
+    @Test
+    void manyFloorsOutOfReachStarveNobody() {
+        Simulation world = new Simulation(seed, 1, CAPACITY, 0.02);
+        var buckets = IntStream.range(0, 30).mapToObj(number -> "a" + number).toList();
+        world.policies(buckets.stream().collect(Collectors.toMap(bucket -> bucket, _ -> floor(1000))));
+        buckets.forEach(bucket -> world.greedy(0, bucket, 1));
+        Clients neighbour = world.greedy(0, "b", 400);
+        world.measure();
+        assertThat(neighbour.rate()).isGreaterThan(0.5 * CAPACITY);
     }
 
     private Simulation world(int gateways) {
