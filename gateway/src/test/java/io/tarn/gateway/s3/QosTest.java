@@ -78,6 +78,21 @@ class QosTest {
     }
 
     @Test
+    void listingsCannotRunUpADebtForOthersToPay() {
+        for (int i = 0; i < 40; i++) {
+            tarn.put("/" + "k".repeat(1000) + i, "");
+        }
+        admin("set-qos", bucket + ",\"maxBandwidth\":1");
+        CompletableFuture<Void> listings = CompletableFuture.runAsync(
+                () -> IntStream.range(0, 30).forEach(_ -> tarn.request("GET", "").send().expect(200)),
+                Thread::startVirtualThread);
+        await(() -> listings.isDone() || stats().waitingAtCeilings() == 1);
+        assertThat(listings).isNotDone();
+        admin("remove-qos", bucket);
+        listings.join();
+    }
+
+    @Test
     void aUsersCeilingHoldsNobodyElse() {
         Credentials user = new TestUsers(tarn).create("slow", TestUsers.allow("s3:GetObject", "*"));
         admin("set-qos", "\"user\":\"slow\",\"maxBandwidth\":1");

@@ -80,6 +80,10 @@ final class Ceiling {
         }
     }
 
+    synchronized boolean owesMoreThan(double amount) {
+        return balance < -amount;
+    }
+
     /** Takes tokens without waiting, or gives some back. */
     synchronized void spend(double amount) {
         if (isSet()) {

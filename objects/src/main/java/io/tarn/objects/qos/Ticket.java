@@ -20,6 +20,9 @@ public final class Ticket implements AutoCloseable {
     /** How much of a body is paid for at once, and moved in one turn. */
     private static final int PIECE_BYTES = 256 << 10;
 
+    /** Any longer, and it was waiting for a slow client's form or list, which is no load. */
+    private static final long LONGEST_WAIT_FOR_THREAD_NANOS = 250_000_000;
+
     private static final long CLIENT_CHECK_NANOS = 200_000_000;
 
     private final Scheduler scheduler;
@@ -42,7 +45,7 @@ public final class Ticket implements AutoCloseable {
         this.tenant = tenant;
         this.checkClient = checkClient;
         lane = scheduler.lane(tenant, arrivedNanos);
-        waitedNanos = isMetered() ? Math.max(0, System.nanoTime() - arrivedNanos) : 0;
+        waitedNanos = isMetered() ? Math.clamp(System.nanoTime() - arrivedNanos, 0, LONGEST_WAIT_FOR_THREAD_NANOS) : 0;
     }
 
     /** If not, every call returns at once. That can change at any time. */
@@ -58,6 +61,12 @@ public final class Ticket implements AutoCloseable {
         if (isMetered()) {
             pay(account -> account.iops, 1, Purpose.OTHER);
             paidRequest = true;
+            // Documents, such as listings, are paid for once sent. That debt must not grow for downloads to pay off.
+            eachAccount(account -> {
+                if (bodyBytes == 0 && account.bandwidth.owesMoreThan(PIECE_BYTES)) {
+                    pay(account.bandwidth, 0, Purpose.OTHER);
+                }
+            });
             lane.count(1, 0);
             if (bodyBytes == 0) {
                 takeTurn();
@@ -152,17 +161,18 @@ public final class Ticket implements AutoCloseable {
     }
 
     private void pay(Function<Account, Ceiling> measure, double amount, Purpose purpose) {
-        eachAccount(account -> {
-            Ceiling ceiling = measure.apply(account);
-            if (ceiling.isSet()) {
-                Ceiling.Charge charge = new Ceiling.Charge(amount, purpose, this::wake);
-                ceiling.charge(charge, System.nanoTime());
-                if (!charge.isGranted()) {
-                    endTurn();
-                    await(charge, waits.ceilingNanos(), () -> ceiling.cancel(charge));
-                }
+        eachAccount(account -> pay(measure.apply(account), amount, purpose));
+    }
+
+    private void pay(Ceiling ceiling, double amount, Purpose purpose) {
+        if (ceiling.isSet()) {
+            Ceiling.Charge charge = new Ceiling.Charge(amount, purpose, this::wake);
+            ceiling.charge(charge, System.nanoTime());
+            if (!charge.isGranted()) {
+                endTurn();
+                await(charge, waits.ceilingNanos(), () -> ceiling.cancel(charge));
             }
-        });
+        }
     }
 
     private void eachAccount(Consumer<Account> action) {
