@@ -45,6 +45,7 @@ class FormatTest {
                         "l CITED",
                         "u UPLOAD",
                         "v PART",
+                        "U UPLOAD_BYTES",
                         "b BLOB",
                         "p PLACED",
                         "C CONTAINER",
