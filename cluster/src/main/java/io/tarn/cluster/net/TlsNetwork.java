@@ -14,9 +14,12 @@ import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.handler.ssl.SslContext;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.GlobalEventExecutor;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -43,6 +46,7 @@ final class TlsNetwork implements Network {
             Math.max(1, Runtime.getRuntime().availableProcessors() / 2),
             new DefaultThreadFactory("tarn-net", true),
             EpollIoHandler.newFactory());
+    private final ChannelGroup channels = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE, true);
     private final Map<Lane, Outgoing> connections = new ConcurrentHashMap<>();
 
     TlsNetwork(String address, String bind, ClusterIdentity identity) throws IOException {
@@ -63,6 +67,7 @@ final class TlsNetwork implements Network {
                     : Outgoing.describe(bound.cause());
             throw new IOException("cannot listen on " + bind + ": " + cause);
         }
+        channels.add(bound.channel());
     }
 
     private static InetSocketAddress resolve(String address) {
@@ -70,10 +75,11 @@ final class TlsNetwork implements Network {
         return new InetSocketAddress(address.substring(0, colon), Integer.parseInt(address.substring(colon + 1)));
     }
 
-    private static ChannelHandler pipeline(SslContext tls, Supplier<ChannelHandler> end) {
+    private ChannelHandler pipeline(SslContext tls, Supplier<ChannelHandler> end) {
         return new ChannelInitializer<EpollSocketChannel>() {
             @Override
             protected void initChannel(EpollSocketChannel channel) {
+                channels.add(channel);
                 channel.config()
                         .setKeepAlive(true)
                         .setTcpKeepIdle(2)
@@ -151,6 +157,8 @@ final class TlsNetwork implements Network {
     @Override
     public void close() {
         loopback.close();
+        // A loop that is told to stop with no quiet period may end before it has closed its channels.
+        channels.close().awaitUninterruptibly();
         loops.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
         // The loops have ended, and their timers with them.
         connections.values().forEach(connection -> connection.fail("this node is stopping"));
