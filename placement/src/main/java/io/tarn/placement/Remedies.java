@@ -35,7 +35,7 @@ final class Remedies {
     Order plan(ContainerState state, Diagnosis found) {
         Layout layout = state.layout();
         if (Integer.bitCount(found.away()) > layout.scheme().parity()) return null;
-        if (layout.isCold() && !isColdUp()) return null;
+        if (layout.isCold() && !isUp(layout.nodes().getFirst())) return null;
         Order.Builder order = found.needsRepair() ? repair(state, found) : improve(state, found);
         if (order == null) return null;
         return order.setAwayShards(found.away())
@@ -52,16 +52,22 @@ final class Remedies {
 
     private Order.@Nullable Builder improve(ContainerState state, Diagnosis found) {
         if (state.layout().isCold()) return reencodeAnywhere(state);
-        if (found.mistiered() && state.belongsInCold(topology) && isColdUp())
-            return rewrite(
-                    state, Layout.cold(state.id(), topology.policy().getCold().getNode()));
+        int cold = topology.policy().getCold().getNode();
+        if (!found.mistiered() || !state.belongsInCold(topology) || !isUp(cold)) return improveOnDisks(state, found);
+        // A drain must not wait for a service that may refuse every upload.
+        Order.Builder move = found.needsMove() ? improveOnDisks(state, found) : null;
+        return move != null ? move : rewrite(state, Layout.cold(state.id(), cold));
+    }
+
+    private Order.@Nullable Builder improveOnDisks(ContainerState state, Diagnosis found) {
         Home home = state.home(topology);
         int data = fittingData.computeIfAbsent(home, this::fittingDataIn);
         int strayed = strayed(state.layout(), home);
-        boolean rightScheme = data > 0
-                && state.layout().scheme().equals(new Scheme(data, home.scheme().parity()));
+        Scheme fitting = new Scheme(Math.max(data, 1), home.scheme().parity());
+        boolean rightScheme = state.layout().scheme().equals(fitting);
         if (state.isLive() && data > 0 && (!rightScheme || strayed == Shards.all(state.layout()))) {
-            Order.Builder order = reencode(state, home, data);
+            // With a rack down, more would be placed in a class than fits it, and be re-encoded again and again.
+            Order.Builder order = reencode(state, home.tier() == null ? home : new Home(fitting, home.tier()), data);
             if (order != null) return order;
         }
         if (found.leaving() != 0) return ifAny(moveAnywhere(state, found.leaving(), Placer::anyRack));
@@ -87,9 +93,9 @@ final class Remedies {
         return node -> home.admits(topology.node(node));
     }
 
-    private boolean isColdUp() {
-        Entry cold = topology.cold();
-        return cold != null && cold.isUp();
+    private boolean isUp(int number) {
+        Entry node = topology.node(number);
+        return node != null && node.isUp();
     }
 
     boolean keepsClassesApart() {

@@ -36,11 +36,20 @@ final class Tiering {
     /** A full fast class is drained to this share of its limit, and hot containers may take as much. */
     private static final double LOW_WATER = 0.9;
 
-    private record Use(long firstMillis, long lastMillis, long bytes) {
+    /** The reads of one window. Those of the window before still count, or all would turn cold as a new one began. */
+    record Use(long firstMillis, long lastMillis, long bytes, long bytesBefore) {
+        static Use of(long millis, long bytes) {
+            return new Use(millis, millis, bytes, 0);
+        }
+
         Use then(Use later) {
             return later.lastMillis - firstMillis > HOT_WINDOW.toMillis()
-                    ? later
-                    : new Use(firstMillis, later.lastMillis, bytes + later.bytes);
+                    ? new Use(later.firstMillis, later.lastMillis, later.bytes, bytes)
+                    : new Use(firstMillis, later.lastMillis, bytes + later.bytes, bytesBefore);
+        }
+
+        long heatBytes() {
+            return Math.max(bytes, bytesBefore);
         }
     }
 
@@ -84,7 +93,7 @@ final class Tiering {
     /** Returns whether another step would get further at once. */
     boolean step(Topology topology) {
         long now = System.currentTimeMillis();
-        manager.pulse().takeReads().forEach((id, bytes) -> uses.merge(id, new Use(now, now, bytes), Use::then));
+        manager.pulse().takeReads().forEach((id, bytes) -> uses.merge(id, Use.of(now, bytes), Use::then));
         boolean apart = topology.classes().areApart(config.schemeIn(topology));
         if (!apart && topology.cold() == null) return false;
         if (!topology.policy().equals(policy)) {
@@ -117,10 +126,10 @@ final class Tiering {
     private void judge(
             ContainerState state, Topology topology, boolean apart, long now, List<Command.Builder> changes) {
         ContainerRecord record = state.stored();
-        Use use = uses.getOrDefault(state.id(), new Use(0, 0, 0));
+        Use use = uses.getOrDefault(state.id(), Use.of(0, 0));
         long used = Math.max(record.getUsedMillis(), use.lastMillis);
         long bytes = state.layout().bytesOnDisk(state.length());
-        boolean hot = policy.getHotReads() > 0 && use.bytes / policy.getHotReads() >= state.length();
+        boolean hot = policy.getHotReads() > 0 && use.heatBytes() / policy.getHotReads() >= state.length();
         boolean idleForCold = isOver(now - used, policy.hasColdIdleSeconds(), policy.getColdIdleSeconds());
         boolean doneWithFast = isOver(now - used, policy.hasFastIdleSeconds(), policy.getFastIdleSeconds())
                 || isOver(now - record.getArrivedMillis(), policy.hasFastAgeSeconds(), policy.getFastAgeSeconds());

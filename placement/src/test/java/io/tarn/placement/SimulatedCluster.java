@@ -201,6 +201,7 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
         order.getGarbageList().forEach(file -> commands.add(Command.newBuilder().setDeleted(file)));
         if (!order.hasContainer()) return;
         ContainerState state = new ContainerState(order.getContainer());
+        if (state.stored().getLastGeneration() > 100) throw new AssertionError("It never comes to rest: " + order);
         LayoutRecord.Builder staged = order.getTarget().toBuilder();
         for (int shard : Shards.in(order.getFreshShards()))
             staged.setGenerations(shard, state.stored().getLastGeneration() + 1);

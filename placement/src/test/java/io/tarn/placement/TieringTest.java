@@ -13,14 +13,17 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** How the leader divides containers between the classes, on simulated nodes. */
 class TieringTest {
@@ -193,6 +196,64 @@ class TieringTest {
         settle();
         settle();
         assertThat(schemes()).containsExactly("rs-3-3");
+    }
+
+    @Test
+    void aClassThatHasLostARackComesToRest() {
+        add(12, 3, "capacity", TIB);
+        add(12, 3, "nvme", TIB);
+        start(10);
+        cluster.down.addAll(cluster.nodesIn("rack2"));
+        cluster.pass(HealingConfig.DEFAULT.rebuildAfter());
+        settle();
+        long moved = cluster.shardsMoved;
+        settle();
+        assertThat(cluster.shardsMoved).isEqualTo(moved);
+        assertThat(cluster.report().backlog().degraded()).isZero();
+
+        cluster.down.clear();
+        cluster.beat();
+        settle();
+        assertThat(in(Tier.FAST)).hasSize(10);
+        assertThat(schemes()).containsExactly("rs-6-3");
+    }
+
+    static IntStream seeds() {
+        return IntStream.rangeClosed(1, Integer.getInteger("tarn.seeds", 12));
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void anyClusterComesToRestAfterFailures(int seed) {
+        SplittableRandom random = new SplittableRandom(seed);
+        int racks = random.nextInt(1, 5);
+        int hosts = random.nextInt(6, 28);
+        for (int host = 0; host < hosts; host++)
+            cluster.addNode("rack" + random.nextInt(racks), TIB, random.nextBoolean() ? "nvme" : "capacity");
+        start(4);
+        for (int round = 0; round < 3; round++) {
+            cluster.down.clear();
+            if (racks > 2 && random.nextBoolean()) cluster.down.addAll(cluster.nodesIn("rack" + round));
+            else random.ints(2, 1, hosts + 1).forEach(cluster.down::add);
+            cluster.pass(HealingConfig.DEFAULT.rebuildAfter());
+            if (round == 1) setPolicy(policy -> policy.setFastAgeSeconds(0));
+            settle();
+            settle();
+            long moved = cluster.shardsMoved;
+            cluster.planner.retry();
+            settle();
+            assertThat(cluster.shardsMoved).isEqualTo(moved);
+        }
+    }
+
+    @Test
+    void heatOutlastsTheHourInWhichItWasCounted() {
+        long minute = Duration.ofMinutes(1).toMillis();
+        Tiering.Use use = Tiering.Use.of(0, 100).then(Tiering.Use.of(59 * minute, 100));
+        use = use.then(Tiering.Use.of(61 * minute, 1));
+        assertThat(use.heatBytes()).isEqualTo(200);
+        use = use.then(Tiering.Use.of(100 * minute, 2)).then(Tiering.Use.of(122 * minute, 1));
+        assertThat(use.heatBytes()).isEqualTo(3);
     }
 
     @Test
