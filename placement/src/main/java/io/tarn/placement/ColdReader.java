@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.concurrent.Semaphore;
 
 /**
  * Reads containers in the cold tier, checking every page each time. A request there is slow and billed, so a read that
@@ -27,6 +28,9 @@ final class ColdReader {
     }
 
     private final ColdNode cold;
+    /** These bytes are outside the requests' memory budget, and more would be evicted before they were read. */
+    private final Semaphore fetchesAhead = new Semaphore(KEPT_BYTES / (BLOCK_ROWS * Page.BYTES));
+
     private final Cache<Block, Fetched> recent = Caffeine.newBuilder()
             .maximumWeight(KEPT_BYTES)
             .<Block, Fetched>weigher((_, fetched) -> fetched.pages.capacity() + Page.BYTES)
@@ -48,8 +52,13 @@ final class ColdReader {
         if (fetched == null || fetched.firstRow > firstRow || fetched.endRow() < endRow) {
             Fetched before = fetched != null ? fetched : recent.getIfPresent(new Block(block.shard, block.number - 1));
             boolean carriesOn = before != null && before.firstRow <= firstRow && firstRow <= before.endRow() + GAP_ROWS;
-            int bytes = (int) ((carriesOn ? blockEnd : endRow) - firstRow) * Page.BYTES;
-            fetched = new Fetched(firstRow, ByteBuffer.wrap(cold.get(block.shard, firstRow * Page.BYTES, bytes)));
+            boolean ahead = carriesOn && fetchesAhead.tryAcquire();
+            try {
+                int bytes = (int) ((ahead ? blockEnd : endRow) - firstRow) * Page.BYTES;
+                fetched = new Fetched(firstRow, ByteBuffer.wrap(cold.get(block.shard, firstRow * Page.BYTES, bytes)));
+            } finally {
+                if (ahead) fetchesAhead.release();
+            }
             recent.put(block, fetched);
         }
         ByteBuffer pages = fetched.pages.duplicate();

@@ -1,5 +1,6 @@
 package io.tarn.placement;
 
+import io.tarn.cluster.StoreException;
 import io.tarn.ec.Scheme;
 import io.tarn.placement.ClusterReport.Failures;
 import io.tarn.placement.Topology.Entry;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletionException;
 import java.util.function.LongPredicate;
 import java.util.random.RandomGenerator;
 import org.slf4j.Logger;
@@ -57,6 +59,10 @@ final class Planner {
 
     private Topology topology = Topology.EMPTY;
     private long surveyedAt;
+    /** The last container that failed to go cold, and why. */
+    private long refusedByCold;
+
+    private String coldRefusal = "";
 
     /** The least that any healthy container survives, of those seen since the last pass over all began. */
     private Failures healthySurvive = ANY;
@@ -142,14 +148,30 @@ final class Planner {
             if (order.hasContainer()) agenda.remove(container);
             return;
         }
-        String cause = sent.outcome().exceptionNow().getMessage();
+        Throwable failure = sent.outcome().exceptionNow();
+        String cause = String.valueOf(failure.getMessage());
         if (order.hasContainer()) {
-            LOG.warn("Work on container {} at {} is put off: {}", container, sent.address(), cause);
+            if (isOvertaken(container, failure)) {
+                LOG.debug("Work on container {} was overtaken: {}", container, cause);
+            } else {
+                LOG.warn("Work on container {} at {} is put off: {}", container, sent.address(), cause);
+                if (order.getFreshShards() != 0 && Layout.isCold(order.getTarget().getNodes(0))) {
+                    refusedByCold = container;
+                    coldRefusal = cause;
+                }
+            }
             agenda.stall(container);
         } else {
             LOG.warn("Deleting files at {} is put off: {}", sent.address(), cause);
             reaper.sweepFailed(order.getGarbage(0).getNode());
         }
+    }
+
+    /** Nothing is amiss if the plan went out of date, or the container was dropped and took the new files with it. */
+    private boolean isOvertaken(long container, Throwable failure) {
+        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+        return (cause instanceof StoreException refusal && refusal.reason() == StoreException.Reason.CONFLICT)
+                || manager.find(container).isEmpty();
     }
 
     private void logChanges(Topology before) {
@@ -258,6 +280,7 @@ final class Planner {
                 .setSurvivesRacks(survives.racks())
                 .setSurvivesHosts(survives.hosts())
                 .setSurvivesDisks(survives.disks())
+                .setColdRefusal(topology.hasOpenCold() && agenda.isAiling(refusedByCold) ? coldRefusal : "")
                 .setRunning(crew.jobs().size())
                 .build();
     }

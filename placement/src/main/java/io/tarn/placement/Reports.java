@@ -75,7 +75,7 @@ final class Reports {
         List<String> problems = new ArrayList<>();
         count(problems, overview.getUnreadable(), "container", "unreadable until nodes return");
         count(problems, overview.getBeyondRepair(), "container", "damaged beyond what parity can repair");
-        checkCold(problems, topology.cold());
+        checkCold(problems, topology.cold(), overview.getColdRefusal());
         checkWrites(problems, topology, ContainerState.scheme(overview.getScheme()));
         List<NodeSummary> down = nodes.stream()
                 .filter(node ->
@@ -99,12 +99,15 @@ final class Reports {
         return Layout.isCold(node) ? "the cold tier" : "node " + node;
     }
 
-    private static void checkCold(List<String> problems, @Nullable Entry cold) {
-        if (cold == null || cold.status().getReport().getProblem().isEmpty()) return;
-        problems.add("The cold tier, with %d containers, is out of reach: %s"
-                .formatted(
-                        cold.status().getUsage().getShards(),
-                        cold.status().getReport().getProblem()));
+    private static void checkCold(List<String> problems, @Nullable Entry cold, String refusal) {
+        if (cold == null) return;
+        String outage = cold.status().getReport().getProblem();
+        if (!outage.isEmpty()) {
+            problems.add("The cold tier, with %d containers, is out of reach: %s"
+                    .formatted(cold.status().getUsage().getShards(), outage));
+        } else if (!refusal.isEmpty()) {
+            problems.add("A container cannot go cold. " + refusal);
+        }
     }
 
     private static void checkWrites(List<String> problems, Topology topology, Scheme scheme) {

@@ -160,6 +160,29 @@ class ColdTierTest {
     }
 
     @Test
+    void aStoreThatRefusesUploadsIsReportedAndHoldsUpNoDrain() {
+        bucket.onPut = _ -> {
+            throw new IllegalStateException("over the quota");
+        };
+        putCold(3 << 20);
+        store.settle();
+        ClusterAdmin admin = store.placement.admin();
+        assertThat(admin.report().problems()).singleElement().asString().contains("go cold", "over the quota");
+
+        admin.drain("1");
+        store.placement.audit();
+        store.maintain();
+        assertThat(admin.report().nodes().getFirst().shards()).isZero();
+
+        bucket.onPut = _ -> {};
+        store.placement.audit();
+        store.maintain();
+        assertThat(admin.report().problems()).noneMatch(problem -> problem.contains("cold"));
+        assertThat(bucket.objects).isNotEmpty();
+        store.verify();
+    }
+
+    @Test
     void anUploadThatHangsDoesNotHoldUpAStop() {
         AtomicBoolean hangs = new AtomicBoolean();
         bucket.onPut = _ -> {
