@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import shutil
 import signal
 import socket
 import subprocess
@@ -173,6 +174,47 @@ def test_two_stores_share_a_bucket_and_every_write_takes_a_class(new_server, col
     assert "no node has the class nvme" in refusal(one, "tier", "set", "--fast-age", "1d")
     assert "NoSuchBucket" in refusal(one, "tier", "cold", "far/absent")
     assert "cold-off" in refusal(one, "tier", "cold", "far/cold/elsewhere")
+
+
+def test_a_recovered_store_has_its_cold_data(new_server, cold_bucket, tmp_path):
+    minio, server = cold_bucket, new_server().start()
+    bodies = {key: random.Random(key).randbytes(2 * MIB) for key in ("early", "pinned", "later")}
+    server.s3().create_bucket(Bucket="data")
+    server.s3().put_object(Bucket="data", Key="early", Body=bodies["early"])
+    seal(server)
+    tarn(server, "backup", "save", tmp_path / "before-the-remote")
+    minio.register(server, "far")
+    tarn(server, "tier", "cold", "far/cold/tarn")
+    tarn(server, "tier", "set", "--cold-idle", "0s", "--hot-reads", "0")
+    server.s3().put_object(Bucket="data", Key="pinned", Body=bodies["pinned"], StorageClass="GLACIER_IR")
+    seal(server)
+    await_only_in(server, "cold")
+
+    def recover(*more):
+        server.kill()
+        shutil.rmtree(server.data / "metadata")
+        for garbage in list(server.data.rglob("*.shard")):  # without waiting for the grace period
+            garbage.unlink()
+        run(TARN, "cluster", "recover", "--data", server.data, *more, environment=os.environ)
+        return server.start().s3()
+
+    tarn(server, "backup", "now")
+    s3 = recover()
+    s3.put_object(Bucket="data", Key="later", Body=bodies["later"], StorageClass="GLACIER_IR")
+    s3 = seal(server)
+    await_only_in(server, "cold")
+    assert {key: get(s3, key) for key in bodies} == bodies
+    assert b"all is well" in tarn(server, "cluster", "check", "--deep").stdout
+    assert "the cold tier" in refusal(server, "remote", "remove", "far")
+
+    tarn(server, "backup", "now")
+    # The file's names know of no remote, while the newer layouts are cold.
+    s3 = recover("--from", tmp_path / "before-the-remote")
+    wait_for(lambda: "no remote named far" in status(server)["cold"]["problem"], "the status to name what is missing")
+    minio.register(server, "far")
+    assert wait_for(lambda: answers(s3, "early"), "cold reads") == bodies["early"]
+    wait_for(lambda: b"the cold tier" in tarn(server, "remote", "list").stdout, "the remote to be kept")
+    assert "the cold tier" in refusal(server, "remote", "remove", "far")
 
 
 class Cluster:

@@ -4,12 +4,12 @@ import io.tarn.ec.Scheme;
 import io.tarn.placement.Topology.Entry;
 import io.tarn.placement.stored.ColdTarget;
 import io.tarn.placement.stored.Command;
+import io.tarn.placement.stored.NodeUsage;
 import io.tarn.placement.stored.Overview;
 import io.tarn.placement.stored.Tier;
 import io.tarn.placement.stored.TierPolicy;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
@@ -59,22 +59,21 @@ public final class TierAdmin {
         return manager.db().read(Tables::policy);
     }
 
-    /** Refused with {@code CONFLICT} if it would abandon a cold target that is not empty. Returns the former policy. */
-    public TierPolicy change(UnaryOperator<TierPolicy.Builder> change) {
+    /** Refused with {@code CONFLICT} if it would abandon a cold target that is not empty. */
+    public void change(UnaryOperator<TierPolicy.Builder> change) {
         TierPolicy old = policy();
         var command = Command.SetPolicy.newBuilder().setExpected(old).setPolicy(change.apply(old.toBuilder()));
         manager.submit(List.of(Command.newBuilder().setSetPolicy(command)));
         refreshTopology.run();
-        return old;
     }
 
-    /** The cold target, if it was closed and nothing is left in it, as of the last heartbeat. */
-    public Optional<ColdTarget> emptiedTarget() {
-        Topology topology = manager.topology();
-        Entry node = topology.cold();
-        return node == null || node.isMember() || ColdNode.holdsAnything(node)
-                ? Optional.empty()
-                : Optional.of(topology.policy().getCold());
+    /** The name of the cold target's remote while it is open or holds anything, or else an empty text. */
+    public String remoteInUse() {
+        return manager.db().read(view -> {
+            ColdTarget target = Tables.policy(view).getCold();
+            NodeUsage usage = Tables.usage(view, target.getNode());
+            return target.getClosing() && usage.getShards() + usage.getGarbageFiles() == 0 ? "" : target.getRemote();
+        });
     }
 
     public boolean isPinned(long container, Tier tier) {

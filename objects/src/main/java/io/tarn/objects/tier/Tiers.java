@@ -43,7 +43,6 @@ public final class Tiers implements AutoCloseable {
     private final TierAdmin admin;
     private final List<Job> jobs;
     private volatile boolean open = true;
-    private @Nullable ColdTarget released;
 
     public Tiers(Managers managers, Remotes remotes, StoreConfig config) {
         this.managers = managers;
@@ -53,7 +52,11 @@ public final class Tiers implements AutoCloseable {
         LifecyclePass transitions = transitions(InstantSource.system());
         jobs = List.of(
                 Job.draining("transitions", TICK, () -> leads() && pacedStep(transitions)),
-                Job.repeating("cold-tier", TICK, this::releaseRemote));
+                Job.repeating("cold-tier", TICK, () -> {
+                    if (leads()) {
+                        keepRemote();
+                    }
+                }));
     }
 
     /** Null for bytes that follow the policy. */
@@ -122,18 +125,11 @@ public final class Tiers implements AutoCloseable {
         remotes.requireWritable(remote, bucket, prefix);
         tryOut(target);
         remotes.retain(remote, REMOTE_USER);
-        String former;
         try {
-            former = admin.change(policy -> policy.setCold(target)).getCold().getRemote();
-        } catch (StoreException e) {
-            if (e.reason() == Reason.CONFLICT) {
-                releaseUnlessNamed(remote);
-            }
-            throw e;
+            admin.change(policy -> policy.setCold(target));
+        } finally {
+            keepRemote();
         }
-        // The leader may have let go of it in between, if it was closed and empty.
-        remotes.retain(remote, REMOTE_USER);
-        releaseUnlessNamed(former);
     }
 
     private void tryOut(ColdTarget target) {
@@ -168,29 +164,17 @@ public final class Tiers implements AutoCloseable {
         return !target.getRemote().isEmpty() && !target.getClosing();
     }
 
-    private synchronized void releaseRemote() {
-        ColdTarget emptied = admin.emptiedTarget().orElse(null);
-        if (emptied != null && !emptied.equals(released) && leads()) {
-            release(emptied.getRemote());
-            ColdTarget now = admin.policy().getCold();
-            if (isOpen(now)) {
-                remotes.retain(now.getRemote(), REMOTE_USER);
+    /** The two managers change apart: a crash, a race or a recovery may leave the wrong remote marked, or none. */
+    private synchronized void keepRemote() {
+        String inUse = admin.remoteInUse();
+        for (Remotes.Entry entry : remotes.list()) {
+            String name = entry.remote().name();
+            boolean kept = entry.users().contains(REMOTE_USER);
+            if (name.equals(inUse) && !kept) {
+                remotes.retain(name, REMOTE_USER);
+            } else if (!name.equals(inUse) && kept) {
+                remotes.release(name, REMOTE_USER);
             }
-            released = emptied;
-        } else if (emptied == null) {
-            released = null;
-        }
-    }
-
-    private void releaseUnlessNamed(String remote) {
-        if (!remote.equals(admin.policy().getCold().getRemote())) {
-            release(remote);
-        }
-    }
-
-    private void release(String remote) {
-        if (remotes.list().stream().anyMatch(entry -> entry.remote().name().equals(remote))) {
-            remotes.release(remote, REMOTE_USER);
         }
     }
 
