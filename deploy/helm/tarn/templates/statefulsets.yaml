@@ -63,7 +63,7 @@ spec:
         - name: recover
           {{- include "tarn.image" $ | nindent 10 }}
           # The first member recovers, once. The others wait for it, and copy from it.
-          command: [bash, -c, '[[ $0 != *-0 || -e /data/disk1/metadata/namespace/format ]] || exec tarn cluster recover "$@"', $(POD_NAME)]
+          command: [bash, -c, '[[ $0 != *-0 || -e /data/disk1/metadata/namespace/member ]] || exec tarn cluster recover "$@"', $(POD_NAME)]
           args:
             - --data=/data/disk1
             - --cluster-listen={{ $host }}:9100
