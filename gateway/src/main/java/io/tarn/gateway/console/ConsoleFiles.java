@@ -49,7 +49,7 @@ public final class ConsoleFiles {
         if (!request.method().equals("GET") && !request.method().equals("HEAD")) {
             throw S3Error.MethodNotAllowed.because("The console's files can only be read.");
         }
-        if (!request.path().startsWith(ROOT + "/")) {
+        if (!request.rawPath().startsWith(ROOT + "/")) {
             exchange.header("Location", ROOT + "/");
             exchange.reply(302);
             return;

@@ -66,11 +66,18 @@ class ConsoleTest {
                 .results()
                 .map(found -> found.group(1))
                 .toList();
-        assertThat(names).contains("app.js").allSatisfy(name -> {
+        assertThat(names).contains("/_tarn/console/app.js").allSatisfy(path -> {
+            assertThat(path).startsWith("/_tarn/console/");
+            String name = path.substring("/_tarn/console/".length());
             String etag = file(name).send().expect(200).header("etag");
             file(name).header("if-none-match", etag).send().expect(304);
         });
-        assertThat(tarn.raw("GET", "/_tarn/console").as(null).send().expect(302).header("location"))
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/_tarn/console", "/_tarn%2Fconsole%2F", "/_tarn%2fconsole/", "/%5Ftarn/console/"})
+    void thePageHasOneAddress(String path) {
+        assertThat(tarn.raw("GET", path).as(null).send().expect(302).header("location"))
                 .isEqualTo("/_tarn/console/");
     }
 
