@@ -47,7 +47,7 @@ def test_a_warmed_dataset_outlasts_a_kill_and_tarfile_reads_it(new_server):
 def test_the_cache_can_be_off(new_server):
     server = new_server("--cache-listen", "off").start()
     assert "Cache endpoint" not in server.output() and not (server.data / "cache").exists()
-    assert "cache off" in run_tarn("cache", "status", **server.client_environment).stderr
+    assert "cache off. Name a cache endpoint" in run_tarn("cache", "status", **server.client_environment).stderr
 
 
 def test_the_cache_gives_its_space_to_uploads(disk, new_server):  # noqa: F811

@@ -147,6 +147,11 @@ def test_hostile_keys_stay_text_and_name_the_right_object(console, s3, bucket):
     assert set(keys_of(s3, bucket)) == set(HOSTILE_KEYS) - {"a/../b"}
 
 
+def test_an_objects_path_is_not_taken_for_a_bucket(console, bucket):
+    console.open("files", bucket=f"{bucket}/key")
+    console.sees("There is no such page")
+
+
 def share_link(console, bucket, key):
     console.open("object", bucket=bucket, key=key)
     console.click("Share")
@@ -225,3 +230,13 @@ def test_an_outage_is_reported_and_passes(console):
     console.picture("outage")
     console.devtools("Network.setBlockedURLs", urls=[])
     console.sees("Capacity nodes")
+
+
+def test_a_server_with_no_cache_says_so(console, new_server, monkeypatch):
+    plain = new_server("--cache-listen", "off").start()
+    plain.s3().create_bucket(Bucket="data")
+    monkeypatch.setattr(console, "origin", f"http://{HOST}:{urlsplit(plain.endpoint).port}")
+    console.sign_in(plain.client_environment)
+    for page in ["cache", "residency"]:
+        console.open(page, bucket="data")
+        console.sees("This gateway has no cache")

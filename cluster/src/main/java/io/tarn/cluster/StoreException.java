@@ -9,6 +9,7 @@ public final class StoreException extends RuntimeException {
         NO_SUCH_BUCKET,
         NO_SUCH_KEY,
         NO_SUCH_UPLOAD,
+        NO_SUCH_CACHE,
         BUCKET_EXISTS,
         BUCKET_NOT_EMPTY,
         INVALID_BUCKET_NAME,

@@ -43,6 +43,7 @@ final class Failures {
             case NO_SUCH_BUCKET -> S3Error.NoSuchBucket;
             case NO_SUCH_KEY -> S3Error.NoSuchKey;
             case NO_SUCH_UPLOAD -> S3Error.NoSuchUpload;
+            case NO_SUCH_CACHE -> S3Error.NoSuchCache;
             case BUCKET_EXISTS -> S3Error.BucketAlreadyOwnedByYou;
             case BUCKET_NOT_EMPTY -> S3Error.BucketNotEmpty;
             case INVALID_BUCKET_NAME -> S3Error.InvalidBucketName;

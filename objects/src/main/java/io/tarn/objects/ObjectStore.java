@@ -145,7 +145,7 @@ public final class ObjectStore implements AutoCloseable {
 
     public StoreCache cache() {
         if (cache == null) {
-            throw new StoreException(Reason.INVALID_ARGUMENT, "This server runs with its cache off.");
+            throw new StoreException(Reason.NO_SUCH_CACHE, "This server runs with its cache off.");
         }
         return cache;
     }

@@ -169,6 +169,7 @@ public final class AdminClient {
             case "ExpiredToken" -> " Assume the role again, or unset AWS_SESSION_TOKEN to use other keys.";
             case "RequestTimeTooSkewed" -> " Set this machine's clock.";
             case "NoSuchBucket" -> " 'aws s3 ls' lists the buckets, and 'tarn snapshot list' the snapshots.";
+            case "NoSuchCache" -> " Name a cache endpoint with --endpoint-url, or start it with --cache-listen.";
             case "AccessDenied" ->
                 message.contains("not authorized") ? " Use other keys, or have that action added to your policy." : "";
             case "ServiceUnavailable", "InsufficientStorage" -> " 'tarn status' shows what is wrong.";

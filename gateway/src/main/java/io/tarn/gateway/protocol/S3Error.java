@@ -54,6 +54,7 @@ public enum S3Error {
     MissingSecurityHeader(400),
     NoSuchBucket(404),
     NoSuchBucketPolicy(404),
+    NoSuchCache(404),
     NoSuchCORSConfiguration(404),
     NoSuchKey(404),
     NoSuchLifecycleConfiguration(404),

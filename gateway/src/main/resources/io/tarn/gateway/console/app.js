@@ -57,7 +57,8 @@ function Frame({ me }) {
   const [, named, search] = /^#?\/?([^?]*)\??(.*)/.exec(hash);
   const page = named || offered[0].page;
   const query = Object.fromEntries(new URLSearchParams(search));
-  const InBucket = query.bucket && BUCKET_PAGES.get(page);
+  // With a slash in its name, a link could have a call on the bucket land on an object.
+  const InBucket = /^[^/]+$/.test(query.bucket ?? '') && BUCKET_PAGES.get(page);
   const section = PAGES.find(each => each.page === (InBucket ? 'buckets' : page));
   const toContent = event => {
     event?.preventDefault();

@@ -29,7 +29,7 @@ const letGo = (call, action, effect, dataset) => ask({
 const HitRate = ({ hits, misses }) => html`<${Stat} label="Hit rate" value=${percent(hits, hits + misses)}>
   <small>${counted(hits, 'hit')}, ${count(misses)} missed</small><//>`;
 
-const showUnlessOff = (state, view) => (!state.error?.message.includes('cache off') ? show(state, view) : html`
+const showUnlessOff = (state, view) => (state.error?.code !== 'NoSuchCache' ? show(state, view) : html`
   <${State} icon="cache" title="This gateway has no cache">
     Each cache endpoint serves the console too: open it there.<//>`);
 
