@@ -65,14 +65,14 @@ function Traffic() {
     <small>The charts show the gateway that answers this browser. Prometheus has the whole cluster.</small>`;
 }
 
-function Totals({ status, usage = [] }) {
+function Totals({ status, usage }) {
   const { disks, totalBytes, freeBytes } = capacityOf(status.nodes ?? []);
   const up = status.nodes?.filter(node => node.state === 'up').length;
   return html`
     <div class="stats">
-      <${Stat} label="Stored" value=${bytes(sum(usage, each => each.bytes))}>
-        <small>${counted(sum(usage, each => each.currentObjects), 'object')} in ${counted(usage.length,
-          'bucket')}</small><//>
+      <${Stat} label="Stored" value=${usage ? bytes(sum(usage, each => each.bytes)) : '–'}>
+        ${usage && html`<small>${counted(sum(usage, each => each.currentObjects), 'object')} in ${
+          counted(usage.length, 'bucket')}</small>`}<//>
       <${Stat} label="Free on the disks" value=${bytes(freeBytes)}>
         <${Meter} part=${totalBytes - freeBytes} whole=${totalBytes} label="Used" />
         <small>${percent(totalBytes - freeBytes, totalBytes)} of ${bytes(totalBytes)} is used</small><//>
