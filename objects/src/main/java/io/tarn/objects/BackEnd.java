@@ -14,10 +14,18 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a blob's bytes from its containers. It knows no names, and is all that the cache reads from. */
-record BackEnd(Namespace namespace, Placement placement) {
+/**
+ * Reads a blob's bytes from its containers. It knows no names, and is all that the cache reads from.
+ *
+ * @param noticed whether its reads make a container hot
+ */
+record BackEnd(Namespace namespace, Placement placement, boolean noticed) {
     // A lookup is repeated only if compaction deleted a container within the moment between finding and holding it.
     private static final int LOOKUP_ATTEMPTS = 5;
+
+    BackEnd(Namespace namespace, Placement placement) {
+        this(namespace, placement, true);
+    }
 
     /** Repeats a lookup for as long as it fails to hold its containers, which it says with null. */
     static <T> T untilHeld(Supplier<@Nullable T> lookup) {
@@ -56,7 +64,12 @@ record BackEnd(Namespace namespace, Placement placement) {
     private ByteBuffer read(List<Extent> extents, long offset, ByteBuffer into) {
         for (Extent extent : Blobs.slice(extents, offset, into.remaining())) {
             int length = (int) extent.getLength();
-            placement.read(extent.getContainer(), extent.getOffset(), into.slice(into.position(), length));
+            ByteBuffer slice = into.slice(into.position(), length);
+            if (noticed) {
+                placement.read(extent.getContainer(), extent.getOffset(), slice);
+            } else {
+                placement.readUnnoticed(extent.getContainer(), extent.getOffset(), slice);
+            }
             into.position(into.position() + length);
         }
         return into;

@@ -62,6 +62,11 @@ public final class ReadPath {
         return new ReadPath(backEnd, memory, pacer, indexes, keyring, customerKey, storeCache);
     }
 
+    /** For Tarn's own copying, which is no reason to bring bytes to a faster tier. */
+    public ReadPath unnoticed() {
+        return new ReadPath(new BackEnd(backEnd.namespace(), backEnd.placement(), false), memory, pacer, indexes, keyring);
+    }
+
     /** Can also read the objects that are encrypted under this key. */
     public ReadPath with(@Nullable CustomerKey key) {
         return key == null ? this : new ReadPath(backEnd, memory, pacer, indexes, keyring, key, cache);

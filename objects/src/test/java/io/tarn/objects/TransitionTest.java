@@ -24,6 +24,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -173,6 +174,27 @@ class TransitionTest {
         assertThat(far.objects()).isEmpty();
         tarn.store.remotes().remove("far");
         assertThat(tarn.get("data", "k")).isEqualTo(random(1, SIZE));
+    }
+
+    @Test
+    void aMirrorsReadsBringNothingBack() {
+        tarn.put("data", "k", random(1, SIZE));
+        tarn.store.tiers().setPolicy(false, policy -> policy.setColdIdleSeconds(0));
+        tarn.collect();
+        assertThat(coldAfterReading(tarn.store.direct().unnoticed())).isOne();
+        assertThat(coldAfterReading(tarn.store.direct())).isZero();
+    }
+
+    private long coldAfterReading(ReadPath path) {
+        for (int i = 0; i < 4; i++) {
+            try (ObjectReader reader = path.read("data", "k", _ -> new ByteRange(0, SIZE))) {
+                while (reader.remaining() > 0) {
+                    Objects.requireNonNull(reader.next()).close();
+                }
+            }
+        }
+        tarn.collect();
+        return cold();
     }
 
     @Test

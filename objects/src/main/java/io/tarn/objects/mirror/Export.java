@@ -9,6 +9,7 @@ import io.tarn.metadata.proto.Header;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.ByteRange;
 import io.tarn.objects.ObjectText;
+import io.tarn.objects.ReadPath;
 import io.tarn.objects.crypto.Protection;
 import io.tarn.objects.proto.Mirror;
 import java.net.URLEncoder;
@@ -41,6 +42,7 @@ final class Export implements Transfer {
     private final Workplace at;
     private final Mirror mirror;
     private final Brake brake;
+    private final ReadPath reads;
     private final String snapshot;
     private final String bucket;
     private final ExecutorService partThreads = Crew.threads(PARTS_AT_ONCE);
@@ -49,6 +51,7 @@ final class Export implements Transfer {
         this.at = at;
         this.mirror = mirror;
         this.brake = brake;
+        this.reads = at.store().direct().unnoticed();
         this.snapshot = mirror.getPass().getSnapshot();
         this.bucket = mirror.getRemoteBucket();
     }
@@ -224,7 +227,7 @@ final class Export implements Transfer {
 
     private <T> T send(String key, ByteRange range, BiFunction<String, RequestBody, T> request) {
         return brake.paced(() -> {
-            try (ObjectBody body = new ObjectBody(() -> at.store().read(snapshot, key, _ -> range), brake)) {
+            try (ObjectBody body = new ObjectBody(() -> reads.read(snapshot, key, _ -> range), brake)) {
                 return request.apply(
                         Base64.getEncoder().encodeToString(body.md5()),
                         RequestBody.fromContentProvider(body, range.length(), "binary/octet-stream"));
