@@ -64,7 +64,8 @@ public final class ReadPath {
 
     /** For Tarn's own copying, which is no reason to bring bytes to a faster tier. */
     public ReadPath unnoticed() {
-        return new ReadPath(new BackEnd(backEnd.namespace(), backEnd.placement(), false), memory, pacer, indexes, keyring);
+        return new ReadPath(
+                new BackEnd(backEnd.namespace(), backEnd.placement(), false), memory, pacer, indexes, keyring);
     }
 
     /** Can also read the objects that are encrypted under this key. */

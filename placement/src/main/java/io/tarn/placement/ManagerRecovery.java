@@ -155,8 +155,10 @@ public final class ManagerRecovery {
     }
 
     private boolean isReadable(Layout layout, int present, Set<Integer> presumed) {
-        if (givenUp.contains(layout.container())) return present >= layout.scheme().data();
-        long shards = present + layout.nodes().stream().filter(presumed::contains).count();
+        if (givenUp.contains(layout.container()))
+            return present >= layout.scheme().data();
+        long shards =
+                present + layout.nodes().stream().filter(presumed::contains).count();
         return layout.isCold() || shards >= layout.scheme().data();
     }
 

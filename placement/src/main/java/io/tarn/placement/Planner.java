@@ -155,7 +155,8 @@ final class Planner {
                 LOG.debug("Work on container {} was overtaken: {}", container, cause);
             } else {
                 LOG.warn("Work on container {} at {} is put off: {}", container, sent.address(), cause);
-                if (order.getFreshShards() != 0 && Layout.isCold(order.getTarget().getNodes(0))) {
+                if (order.getFreshShards() != 0
+                        && Layout.isCold(order.getTarget().getNodes(0))) {
                     refusedByCold = container;
                     coldRefusal = cause;
                 }

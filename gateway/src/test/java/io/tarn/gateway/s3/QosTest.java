@@ -84,7 +84,8 @@ class QosTest {
         }
         admin("set-qos", bucket + ",\"maxBandwidth\":1");
         CompletableFuture<Void> listings = CompletableFuture.runAsync(
-                () -> IntStream.range(0, 30).forEach(_ -> tarn.request("GET", "").send().expect(200)),
+                () -> IntStream.range(0, 30)
+                        .forEach(_ -> tarn.request("GET", "").send().expect(200)),
                 Thread::startVirtualThread);
         await(() -> listings.isDone() || stats().waitingAtCeilings() == 1);
         assertThat(listings).isNotDone();

@@ -37,8 +37,11 @@ final class Catalog {
      * name that it was writing.
      */
     String nextName(long change) {
-        long last = backups.isEmpty() ? 0 : Long.parseUnsignedLong(backups.firstKey().substring(17, 25), 16);
-        return "%016x-%08x%08x.backup".formatted(change, last + 1, ThreadLocalRandom.current().nextInt());
+        long last = backups.isEmpty()
+                ? 0
+                : Long.parseUnsignedLong(backups.firstKey().substring(17, 25), 16);
+        return "%016x-%08x%08x.backup"
+                .formatted(change, last + 1, ThreadLocalRandom.current().nextInt());
     }
 
     /** From the first of these copies whose header is sound. */

@@ -290,8 +290,9 @@ public final class Recovery {
                 unknown.accept(where(shelf) + "/" + file.getName());
             });
             if (unreadable > 0) {
-                requireAcceptance("%d of the %d containers that the backup needs have too few files on the %d nodes found"
-                        .formatted(unreadable, needed.size(), folders().size()));
+                requireAcceptance(
+                        "%d of the %d containers that the backup needs have too few files on the %d nodes found"
+                                .formatted(unreadable, needed.size(), folders().size()));
             }
             if (!request.dryRun()) {
                 containerSeed.finish();

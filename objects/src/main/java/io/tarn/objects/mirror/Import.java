@@ -135,7 +135,11 @@ record Import(Workplace at, Mirror mirror, Brake brake) implements Transfer {
 
     private List<Tag> tagsOf(String remoteKey) {
         try {
-            return s3().getObjectTagging(get -> get.bucket(mirror.getRemoteBucket()).key(remoteKey)).tagSet().stream()
+            return s3()
+                    .getObjectTagging(
+                            get -> get.bucket(mirror.getRemoteBucket()).key(remoteKey))
+                    .tagSet()
+                    .stream()
                     .map(tag -> Tag.newBuilder()
                             .setKey(tag.key())
                             .setValue(tag.value())

@@ -154,7 +154,11 @@ final class Lane {
         double nanos = (double) Math.max(1, now - sampledNanos);
         Load latest = new Load(
                 presentNanos / nanos,
-                heldNanos / nanos, peak, turns * 1e9 / nanos, operations * 1e9 / nanos, bytes * 1e9 / nanos);
+                heldNanos / nanos,
+                peak,
+                turns * 1e9 / nanos,
+                operations * 1e9 / nanos,
+                bytes * 1e9 / nanos);
         load = load.mix(1 - SMOOTHING, latest, SMOOTHING);
         sampledNanos = now;
         presentNanos = 0;

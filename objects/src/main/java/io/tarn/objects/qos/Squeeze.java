@@ -64,7 +64,8 @@ final class Squeeze {
     @Nullable
     Claim steer(List<Claim> claims, ToDoubleFunction<Claim> inUse, long now) {
         calms.values().removeIf(calm -> now - calm.untilNanos() > 0);
-        Claim worst = claims.stream().min(Comparator.comparingDouble(this::factor)).orElse(null);
+        Claim worst =
+                claims.stream().min(Comparator.comparingDouble(this::factor)).orElse(null);
         if (worst == null) {
             window = Math.min(Lane.OPEN, window * FASTEST_WIDENING);
             stepsAtNarrowest = 0;
