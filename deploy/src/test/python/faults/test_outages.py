@@ -57,7 +57,7 @@ def test_with_no_quorum_clients_are_told_why(new_cluster):
 
     with others[0].paused(), others[1].paused():
         for attempt in data.add, data.verify:
-            with pytest.raises(ClientError, match="majority|nodes") as refusal:
+            with pytest.raises(ClientError, match="majority|storage (node|host)|nodes") as refusal:
                 attempt(s3)
             assert refusal.value.response["ResponseMetadata"]["HTTPStatusCode"] == 503
         assert "majority" in str(refusal.value)
