@@ -1,5 +1,6 @@
-"""What the scripts here share: a server in a scratch folder, `tarn bench`, and figures beside their targets."""
+"""What the scripts here share: a server in a scratch folder, load on it, and figures beside their targets."""
 
+import argparse
 import contextlib
 import json
 import os
@@ -8,14 +9,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import urlsplit
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path += [str(ROOT / "deploy/src/test/python"), str(ROOT / "examples/pytorch")]
 
-from harness import TARN, Server, isolate_environment
+from harness import TARN, Server, isolate_environment, make_certificate
 
 Side = TypeVar("Side")
 
@@ -27,19 +29,78 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-@contextlib.contextmanager
-def running(*flags: str) -> Iterator[Server]:
-    """A server on its defaults. This process's AWS variables are aimed at it."""
+def prepare() -> None:
+    """Drops the user's own settings from the environment, and builds Tarn if need be."""
     isolate_environment()
-    subprocess.run([TARN, "--version"], check=True, stdout=subprocess.DEVNULL)  # builds, if need be
+    subprocess.run([TARN, "--version"], check=True, stdout=subprocess.DEVNULL)
+
+
+@contextlib.contextmanager
+def running(*flags: str, tls: bool = False) -> Iterator[Server]:
+    """A server on its defaults. This process's AWS variables are aimed at it."""
+    prepare()
     with scratch() as folder:
-        server = Server(folder, *flags, TARN_CACHE_LISTEN="127.0.0.1:0")
+        flags += ("--tls-cert", "cert.pem", "--tls-key", "key.pem") if tls else ()
+        server = Server(folder, *flags, certificate=make_certificate(folder) if tls else None,
+                        TARN_CACHE_LISTEN="127.0.0.1:0")
         try:
             os.environ.update(server.start().client_environment)
             yield server
         finally:
             if server.process:
                 server.kill()
+
+
+class Data(NamedTuple):
+    bucket: str
+    name: str
+    objects: int
+    size: int
+
+
+class Result(NamedTuple):
+    rate: float
+    p99_ms: float
+
+
+def add_generator_option(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    parser.add_argument(
+        "--generator", type=lambda path: Path(path).resolve(), metavar="PROGRAM", required=required,
+        help="a lighter client than tarn bench. It is given PORT ACCESS SECRET put|get BUCKET PREFIX KEYS SIZE"
+             " CONNECTIONS SECONDS, and prints JSON with done, seconds and p99_ms")
+
+
+class Load:
+    """A client at work on the store that the AWS variables name. With no time given, it writes its data and ends."""
+
+    def __init__(self, generator: Path | None, operation: str, data: Data, connections: int,
+                 seconds: float | None = None, *, warmup: float = 3, environment: Mapping[str, str] = os.environ,
+                 prefix: Sequence[str] = ()) -> None:
+        words: list[object]
+        if generator:
+            words = [generator, urlsplit(environment["AWS_ENDPOINT_URL"]).port, environment["AWS_ACCESS_KEY_ID"],
+                     environment["AWS_SECRET_ACCESS_KEY"], operation, *data, connections, seconds or 86_400]
+        else:
+            words = [TARN, "bench", operation, data.bucket, "--json", "--name", data.name, "--connections", connections]
+            words += ["--reuse"] if operation == "get" else ["--keep", "--size", data.size]
+            words += ["--seconds", seconds, "--warmup", warmup] if seconds else ["--objects", data.objects]
+        self.process = subprocess.Popen([*prefix, *map(str, words)], env=environment, stdout=subprocess.PIPE)
+
+    def result(self) -> Result:
+        """Waits for it."""
+        output = self.process.communicate()[0]
+        if self.process.returncode:
+            sys.exit("the load failed")
+        line = json.loads(output.splitlines()[0])
+        if "done" in line:
+            return Result(line["done"] / max(line["seconds"], 0.001), line["p99_ms"])
+        return Result(line["objectsPerSecond"], line["p99Micros"] / 1000)
+
+
+def cpu_seconds(*process_ids: int) -> float:
+    """What the processes have used so far, in user and kernel mode."""
+    stats = [Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split() for each in process_ids]
+    return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
 
 def tarn(*words: object) -> list[dict[str, Any]]:

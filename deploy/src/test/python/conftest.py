@@ -1,11 +1,10 @@
 import os
 import random
-import subprocess
 import time
 import uuid
 
 import pytest
-from harness import AWKWARD_NAMES, MIB, Minio, Server, isolate_environment
+from harness import AWKWARD_NAMES, MIB, Minio, Server, isolate_environment, make_certificate
 
 
 def pytest_addoption(parser):
@@ -40,10 +39,7 @@ def server(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     shared = Server(folder)
     if request.param == "https":
-        subprocess.run(
-            "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=tarn -addext subjectAltName=IP:127.0.0.1"
-            " -keyout key.pem -out cert.pem".split(), cwd=folder, check=True, capture_output=True)
-        shared = Server(folder, "--tls-cert", "cert.pem", "--tls-key", "key.pem", certificate=folder / "cert.pem")
+        shared = Server(folder, "--tls-cert", "cert.pem", "--tls-key", "key.pem", certificate=make_certificate(folder))
     try:
         banner = shared.start().output()
         assert shared.endpoint.startswith(request.param + "://")

@@ -1,8 +1,10 @@
 """Runs `./tarn server` as a real process, with clients that know of no other endpoint."""
 
+import contextlib
 import hashlib
 import json
 import os
+import random
 import re
 import shlex
 import shutil
@@ -40,6 +42,29 @@ def wait_for(condition, what, seconds=60):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
     return value
+
+
+def free_port():
+    """One below the ephemeral range, where no connection takes it. SeaweedFS needs port + 10000 too."""
+    while True:
+        port = random.SystemRandom().randrange(11_000, 20_000)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)), \
+                socket.create_server(("127.0.0.1", port + 10_000)):
+            return port
+
+
+def program(name):
+    """Another store's program: on the PATH, or where the benchmarks install it."""
+    cache = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
+    return Path(shutil.which(name) or Path(cache, "tarn-bench", name, "bin", name))
+
+
+def make_certificate(folder):
+    """Writes cert.pem and key.pem for 127.0.0.1, and returns the first."""
+    subprocess.run(
+        "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=tarn -addext subjectAltName=IP:127.0.0.1"
+        " -keyout key.pem -out cert.pem".split(), cwd=folder, check=True, capture_output=True)
+    return folder / "cert.pem"
 
 
 def error_of(call, **arguments):
@@ -148,48 +173,64 @@ class Server:
             "AWS_ACCESS_KEY_ID": user["accessKey"], "AWS_SECRET_ACCESS_KEY": user["secretKey"]}
 
 
-class Minio:
-    """A real MinIO on loopback. It comes back on the same port, with the same data."""
+class Peer:
+    """Another store on loopback. It comes back on the same port, with the same data."""
 
-    KEYS = {"TARN_REMOTE_ACCESS_KEY": "minio-access-key", "TARN_REMOTE_SECRET_KEY": "minio-secret-key"}
+    ACCESS_KEY, SECRET_KEY = "GK" + "ab12" * 6, "cd34" * 16  # Garage takes no other shape
 
-    def __init__(self, folder):
+    def __init__(self, folder, tls=False):
         self.folder = folder
+        self.log = folder / "server.log"
         self.process = None
-        with socket.create_server(("127.0.0.1", 0)) as unused:
-            self.address = f"127.0.0.1:{unused.getsockname()[1]}"
-        self.endpoint = f"http://{self.address}"
+        self.port = free_port()
+        self.endpoint = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
+        self.certificate = make_certificate(folder) if tls else None
+        self.client_environment = os.environ | {
+            "AWS_ENDPOINT_URL": self.endpoint, "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_ACCESS_KEY_ID": self.ACCESS_KEY, "AWS_SECRET_ACCESS_KEY": self.SECRET_KEY}
+        if tls:
+            self.client_environment["AWS_CA_BUNDLE"] = str(self.certificate)
 
-    def start(self):
-        benchmarks = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tarn-bench/minio/bin/minio")
-        access_key, secret_key = self.KEYS.values()
-        environment = {
-            "HOME": str(self.folder), "MINIO_ROOT_USER": access_key, "MINIO_ROOT_PASSWORD": secret_key,
-            "MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CI_CD": "1"}  # the last allows the root disk
-        with (self.folder / "minio.log").open("wb") as log:
+    def spawn(self, *words, **environment):
+        with self.log.open("wb") as log:
             self.process = subprocess.Popen(
-                [shutil.which("minio") or benchmarks, "server", "--address", self.address, self.folder / "data"],
-                env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        wait_for(self._answers, "MinIO")
-        return self
+                list(map(str, words)), cwd=self.folder, env={"HOME": str(self.folder)} | environment,
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
-    def _answers(self):
-        assert self.process.poll() is None, (self.folder / "minio.log").read_text()
-        try:
-            return self.s3().list_buckets()
-        except (BotoCoreError, ClientError):
+    def wait_until(self, succeeds):
+        """Repeats a call until it raises no client's error."""
+        def attempt():
+            assert self.process.poll() is None, self.log.read_text()
+            with contextlib.suppress(BotoCoreError, ClientError, subprocess.CalledProcessError):
+                succeeds()
+                return True
             return False
+
+        wait_for(attempt, type(self).__name__, seconds=120)
+        return self
 
     def kill(self):
         if self.process:
             self.process.kill()
             self.process.wait(timeout=60)
 
-    def s3(self):
-        access_key, secret_key = self.KEYS.values()
-        return boto3.client(
-            "s3", endpoint_url=self.endpoint, region_name="us-east-1", aws_access_key_id=access_key,
-            aws_secret_access_key=secret_key, config=Config(retries={"total_max_attempts": 1}))
+    s3 = Server.s3
+
+
+class Minio(Peer):
+    KEYS = {"TARN_REMOTE_ACCESS_KEY": Peer.ACCESS_KEY, "TARN_REMOTE_SECRET_KEY": Peer.SECRET_KEY}
+    SETTINGS = {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CI_CD": "1"}  # the last allows the root disk
+
+    def start(self, drives="data", **settings):
+        certs = self.folder / "certs"
+        if self.certificate:
+            certs.mkdir(exist_ok=True)
+            shutil.copy(self.certificate, certs / "public.crt")
+            shutil.copy(self.folder / "key.pem", certs / "private.key")
+        self.spawn(program("minio"), "server", "--address", f"127.0.0.1:{self.port}", "--certs-dir", certs,
+                   self.folder / drives, MINIO_ROOT_USER=self.ACCESS_KEY, MINIO_ROOT_PASSWORD=self.SECRET_KEY,
+                   **self.SETTINGS, **settings)
+        return self.wait_until(self.s3().list_buckets)
 
     def register(self, server, name):
         """Makes it a remote of a Tarn server."""
