@@ -137,3 +137,15 @@ def show(what: str, value: float, unit: str, least: float | None = None, most: f
     if most is not None:
         target = f"at most {most:g}: {'met' if value <= most else 'MISSED'}"
     print(f"{what:<58}{value:>12,.{0 if value >= 1000 else 2}f} {unit:<4}{target}".rstrip(), flush=True)
+
+
+def print_table(table: dict[str, dict[str, tuple[float, str]]], stores: list[str]) -> None:
+    """As Markdown. A cell is a speed and the text to show for it."""
+    print("| |", " | ".join(stores), "| Tarn over the best peer |")
+    print("|---" + "|--:" * (len(stores) + 1) + "|")
+    for name, cells in table.items():
+        best = max((speed for store, (speed, _) in cells.items() if store != "tarn"), default=0)
+        ratio = f"{cells['tarn'][0] / best:.2f}" if best and "tarn" in cells else ""
+        if cells:
+            texts = [cells[store][1] if store in cells else "" for store in stores]
+            print(f"| {name} |", " | ".join(texts), f"| {ratio} |")
