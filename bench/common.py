@@ -71,18 +71,22 @@ def add_generator_option(parser: argparse.ArgumentParser, required: bool = False
 
 
 class Load:
-    """A client at work on the store that the AWS variables name. With no time given, it writes its data and ends."""
+    """A client at work on the store that the AWS variables name. With no time given, it writes its data and ends.
+
+    The operation is put, or on keys that exist, get or overwrite.
+    """
 
     def __init__(self, generator: Path | None, operation: str, data: Data, connections: int,
                  seconds: float | None = None, *, warmup: float = 3, environment: Mapping[str, str] = os.environ,
                  prefix: Sequence[str] = ()) -> None:
+        reuse, operation = operation != "put", "put" if operation == "overwrite" else operation
         words: list[object]
         if generator:
             words = [generator, urlsplit(environment["AWS_ENDPOINT_URL"]).port, environment["AWS_ACCESS_KEY_ID"],
                      environment["AWS_SECRET_ACCESS_KEY"], operation, *data, connections, seconds or 86_400]
         else:
             words = [TARN, "bench", operation, data.bucket, "--json", "--name", data.name, "--connections", connections]
-            words += ["--reuse"] if operation == "get" else ["--keep", "--size", data.size]
+            words += ["--reuse"] if reuse else ["--keep", "--size", data.size]
             words += ["--seconds", seconds, "--warmup", warmup] if seconds else ["--objects", data.objects]
         self.process = subprocess.Popen([*prefix, *map(str, words)], env=environment, stdout=subprocess.PIPE)
 
