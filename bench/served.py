@@ -1,4 +1,4 @@
-"""What bench/scale and bench/soak share: a server with known keys, and what it uses."""
+"""What bench/scale and bench/soak share: a server on a given data folder, and what it uses."""
 
 import contextlib
 import re
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from common import Server
-from light import KEYS
 
 BUCKET = "bench"
 
@@ -14,7 +13,7 @@ BUCKET = "bench"
 @contextlib.contextmanager
 def serving(folder: Path, data: Path, *flags: str) -> Iterator[Server]:
     folder.mkdir(exist_ok=True)
-    server = Server(folder, *flags, data=data, TARN_CACHE_LISTEN="127.0.0.1:0", **KEYS)
+    server = Server(folder, *flags, data=data, TARN_CACHE_LISTEN="127.0.0.1:0")
     try:
         yield server.start()
     finally:
