@@ -1,6 +1,5 @@
 package io.tarn.gateway.http;
 
-import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.http.HttpContent;
@@ -25,9 +24,6 @@ import java.util.concurrent.atomic.AtomicLong;
  * <p>All state belongs to the event loop; other threads use only {@link #execute} and {@link #isOpen}.
  */
 final class Connection extends ChannelInboundHandlerAdapter {
-    /** Large reads mean few system calls. Netty grows a connection's buffers to this only while they fill. */
-    static final int MAX_READ_BYTES = 256 << 10;
-
     /** Vert.x stops reading well before this, and starts again itself; but a body's reader may have undone the stop. */
     private static final int MAX_PIPELINED_REQUESTS = 16;
 
@@ -59,9 +55,6 @@ final class Connection extends ChannelInboundHandlerAdapter {
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
         this.context = context;
-        context.channel()
-                .config()
-                .setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(2048, 8192, MAX_READ_BYTES));
         long period = stallTimeout.toNanos() / 4 + 1;
         stallCheck =
                 context.executor().scheduleWithFixedDelay(this::dropIfStalled, period, period, TimeUnit.NANOSECONDS);

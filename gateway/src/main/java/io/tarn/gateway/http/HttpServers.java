@@ -1,6 +1,6 @@
 package io.tarn.gateway.http;
 
-import io.netty.channel.Channel;
+import com.sun.management.UnixOperatingSystemMXBean;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.util.concurrent.EventExecutor;
 import io.vertx.core.Deployable;
@@ -12,17 +12,17 @@ import io.vertx.core.file.FileSystemOptions;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.internal.VertxBootstrap;
 import io.vertx.core.internal.VertxInternal;
 import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.SocketAddress;
 import io.vertx.core.net.impl.ConnectionBase;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -38,6 +38,9 @@ import org.slf4j.LoggerFactory;
 public final class HttpServers implements AutoCloseable {
     public static final Duration CLOSE_GRACE = Duration.ofSeconds(20);
 
+    /** What the heap has room for, with a request under way on each. */
+    private static final int MAX_CONNECTIONS = 10_000;
+
     private static final Logger LOG = LoggerFactory.getLogger(HttpServers.class);
 
     /** Room for a prefix and a marker of 1,024 bytes each, percent-encoded, beside a presigned URL's parameters. */
@@ -48,7 +51,7 @@ public final class HttpServers implements AutoCloseable {
 
     private final Vertx vertx;
     private final int eventLoops;
-    private final Set<Channel> listeners = ConcurrentHashMap.newKeySet();
+    private final Acceptor acceptor;
     private final ExecutorService requestThreads = Executors.newVirtualThreadPerTaskExecutor();
     private final List<HttpServer> servers = new CopyOnWriteArrayList<>();
     private final AtomicLong readAheadBytes = new AtomicLong();
@@ -56,19 +59,34 @@ public final class HttpServers implements AutoCloseable {
 
     /** With a loop for each core: copying into sockets is half of a large download's work, and only loops do it. */
     public HttpServers(Duration stallTimeout) {
-        this(stallTimeout, Runtime.getRuntime().availableProcessors());
+        this(stallTimeout, Runtime.getRuntime().availableProcessors(), connectionLimit(fileLimit()));
     }
 
-    public HttpServers(Duration stallTimeout, int eventLoops) {
+    public HttpServers(Duration stallTimeout, int eventLoops, int maxConnections) {
         this.stallTimeout = stallTimeout;
         this.eventLoops = eventLoops;
-        vertx = Vertx.vertx(new VertxOptions()
-                .setPreferNativeTransport(true)
+        acceptor = new Acceptor(maxConnections, readAheadBytes);
+        VertxOptions options = new VertxOptions()
                 .setEventLoopPoolSize(eventLoops)
                 .setFileSystemOptions(new FileSystemOptions()
                         .setClassPathResolvingEnabled(false)
-                        .setFileCachingEnabled(false)));
-        LOG.debug("Network transport: {}", vertx.isNativeTransportEnabled() ? "native" : "NIO");
+                        .setFileCachingEnabled(false));
+        vertx = VertxBootstrap.create()
+                .options(options)
+                .transport(acceptor.transport())
+                .init()
+                .vertx();
+    }
+
+    /** Half of the process's files stay for the store, whose writes would fail without them. */
+    static int connectionLimit(long fileLimit) {
+        return (int) Math.min(MAX_CONNECTIONS, fileLimit / 2);
+    }
+
+    private static long fileLimit() {
+        return ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean system
+                ? system.getMaxFileDescriptorCount()
+                : Long.MAX_VALUE;
     }
 
     /** Serves HTTP, or HTTPS if given an identity, and returns the port that was bound. */
@@ -80,7 +98,7 @@ public final class HttpServers implements AutoCloseable {
                 .setPerMessageWebSocketCompressionSupported(false)
                 .setMaxInitialLineLength(MAX_HEAD_BYTES)
                 .setMaxHeaderSize(MAX_HEAD_BYTES)
-                .setMaxChunkSize(Connection.MAX_READ_BYTES)
+                .setMaxChunkSize(ReadSizes.MAX_BYTES)
                 .setSsl(identity != null)
                 .setKeyCertOptions(identity);
         String host = address.getAddress().getHostAddress();
@@ -109,7 +127,6 @@ public final class HttpServers implements AutoCloseable {
                 .connectionHandler(connection -> {
                     connection.exceptionHandler(e -> LOG.debug("A connection failed", e));
                     ChannelHandlerContext vertxHandler = ((ConnectionBase) connection).channelHandlerContext();
-                    listeners.add(vertxHandler.channel().parent());
                     vertxHandler
                             .pipeline()
                             .addBefore(vertxHandler.name(), null, new Connection(stallTimeout, readAheadBytes));
@@ -155,7 +172,7 @@ public final class HttpServers implements AutoCloseable {
      * between makes Netty log a stack trace. So the sockets go first, and the loops take in what was accepted.
      */
     private void stopAccepting() {
-        listeners.forEach(listener -> listener.close().awaitUninterruptibly());
+        acceptor.closeListeners();
         for (EventExecutor loop : ((VertxInternal) vertx).nettyEventLoopGroup()) {
             var _ = loop.submit(() -> {}).awaitUninterruptibly();
         }

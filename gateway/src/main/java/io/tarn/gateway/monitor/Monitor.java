@@ -25,6 +25,9 @@ public final class Monitor implements AutoCloseable {
     private static final String TEXT = "text/plain; charset=utf-8";
     private static final Duration STALL_TIMEOUT = Duration.ofMinutes(2);
 
+    /** For probes and scrapers, apart from the endpoint's, so that a full endpoint still answers them here. */
+    private static final int MAX_CONNECTIONS = 256;
+
     private record Started(ObjectStore store, Readiness readiness, StoreMetrics metrics) {}
 
     private final String self;
@@ -56,7 +59,7 @@ public final class Monitor implements AutoCloseable {
         if (address.isUnresolved()) {
             throw new IllegalArgumentException("cannot listen on " + address.getHostString() + ": unknown host");
         }
-        servers = new HttpServers(STALL_TIMEOUT, 1);
+        servers = new HttpServers(STALL_TIMEOUT, 1, MAX_CONNECTIONS);
         return servers.listen(address, null, this::answerOnOwnPort);
     }
 
