@@ -28,10 +28,12 @@ public final class AdminApi {
     public static final String PATH = "/_tarn/v1/";
 
     private static final int MAX_REQUEST_BYTES = 1 << 20;
-    /** Names that the server chose. Other answers hold secrets. */
-    private static final List<String> AUDITED_ANSWERS = List.of("snapshot", "previous", "pin");
+    /** What the server chose or has checked. Other answers hold secrets. */
+    private static final List<String> AUDITED_ANSWERS = List.of("snapshot", "previous", "pin", "url", "ownCa");
 
-    private static final List<String> SECRET_ARGUMENTS = List.of("accessKey", "secretKey");
+    /** Arguments are logged before they are checked, when a URL may hold a password and a CA a private key. */
+    private static final List<String> SECRET_ARGUMENTS = List.of("accessKey", "secretKey", "url", "ca");
+
     private static final Pattern SHA_256 = Pattern.compile("\\p{XDigit}{64}");
 
     private final Map<String, Route> routes;

@@ -19,7 +19,7 @@ final class Entities {
 
     static Entity.Builder draft(Call call, Kind kind) {
         String name = kind == Kind.PROVIDER
-                ? Providers.nameOf(call.parameters.text("Url"))
+                ? Providers.nameOf(Providers.requestedUrl(call))
                 : call.parameters.text(kind.noun + "Name");
         return kind.newEntity(call.parameters.text("Path", "/"), name, call.directory.now())
                 .setDescription(call.parameters.text("Description", ""));

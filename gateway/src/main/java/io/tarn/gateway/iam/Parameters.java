@@ -23,9 +23,9 @@ final class Parameters {
     private static final int MAX_PARAMETERS = 300;
 
     private static final Pattern MEMBER = Pattern.compile("\\.member\\.[1-9][0-9]{0,2}");
-    /** Those that the audit log shows: no token, and no ExternalId. */
+    /** Those that the audit log shows: no token, no ExternalId, and no Url, which may hold a password. */
     private static final Pattern AUDITED = Pattern.compile(
-            "\\w*(Name|Arn|Path|Duration\\w*)|Url|Status|AccessKeyId|VersionId|SetAsDefault|(Tag|ClientID|Thumbprint|PolicyArns).*");
+            "\\w*(Name|Arn|Path|Duration\\w*)|Status|AccessKeyId|VersionId|SetAsDefault|(Tag|ClientID|Thumbprint|PolicyArns).*");
 
     private static final String NAME = "[\\w+=,.@-]";
     private static final String TAG = "[\\p{L}\\p{Z}\\p{N}_.:/=+@-]";

@@ -20,15 +20,20 @@ final class Providers {
         return url.replaceFirst("^https?://", "");
     }
 
-    static Entity.Builder draft(Call call, Kind kind) {
+    /** Checked before an ARN is made of it, which the audit log would show with any password. */
+    static String requestedUrl(Call call) {
         String url = call.parameters.text("Url");
         if (!isIssuer(url)) {
             throw IamError.InvalidInput.because(
                     "Url must be https://HOST[:PORT][/PATH]. Plain http:// is for loopback alone.");
         }
+        return url;
+    }
+
+    static Entity.Builder draft(Call call, Kind kind) {
         List<String> clients = call.parameters.list("ClientIDList", "");
         return withClients(Entities.draft(call, kind), clients.stream())
-                .setUrl(url)
+                .setUrl(requestedUrl(call))
                 .addAllThumbprints(thumbprints(call));
     }
 

@@ -26,6 +26,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each test has a gateway of its own, since closing one is what makes its files complete. */
 class AuditTest {
@@ -140,6 +142,28 @@ class AuditTest {
         assertThat(lines(".denials")).isEmpty();
         assertThat(lines(".access")).isEmpty();
         assertThat(folder.resolve("log.state")).isDirectoryNotContaining("glob:**.intent");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"http://ann:hush@127.0.0.1", "ann:hush@127.0.0.1", "http://ann:hush/x@127.0.0.1"})
+    void aPasswordInAUrlIsRefusedAndNotLogged(String url) throws IOException {
+        Credentials stranger = new TestUsers(tarn).create("stranger" + url.length());
+        String remote = "{'name':'r','url':'%s','ca':'hush PRIVATE KEY','accessKey':'a','secretKey':'b'}"
+                .formatted(url)
+                .replace('\'', '"');
+        assertThat(admin("add-remote", remote).expect(400).text()).doesNotContain("hush");
+        request("POST", AdminApi.PATH + "add-remote")
+                .as(stranger)
+                .hashedBody(remote)
+                .send()
+                .expect(403);
+        query("iam", "CreateOpenIDConnectProvider", "Url=" + URLEncoder.encode(url, StandardCharsets.UTF_8))
+                .as(stranger)
+                .send()
+                .expect(400, "InvalidInput");
+        assertThat(lines("").toString() + lines(".denials"))
+                .contains("admin:add-remote")
+                .doesNotContain("hush");
     }
 
     @Test

@@ -88,7 +88,7 @@ class RemoteTest extends TwoStores {
         String stored =
                 tarn.store().namespace().documents().get("remote", "far").toStringUtf8();
         String audit = Files.readString(tarn.auditFile());
-        assertThat(audit).contains("set-remote-keys");
+        assertThat(audit).contains("set-remote-keys", far.endpoint().toString());
         assertThat(answer + admin("list-remotes", "").text() + status() + stored + audit)
                 .doesNotContain(keys.accessKey(), keys.secretKey(), TestGateway.ROOT.secretKey());
     }
