@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 @Command(
@@ -17,9 +18,18 @@ import picocli.CommandLine.Spec;
             "source <(tarn completion)",
             "# In every later Bash",
             "mkdir -p ~/.local/share/bash-completion/completions",
-            "tarn completion > ~/.local/share/bash-completion/completions/tarn"
+            "tarn completion bash > ~/.local/share/bash-completion/completions/tarn"
         })
 final class CompletionCommand implements Runnable {
+    enum Shell {
+        BASH,
+        ZSH
+    }
+
+    @Parameters(arity = "0..1", paramLabel = "SHELL", description = "bash or zsh. One script serves both.")
+    @Nullable
+    Shell shell;
+
     @Spec
     private @Nullable CommandSpec spec;
 

@@ -88,6 +88,14 @@ class HelpTest {
                 .isEqualTo(expected);
     }
 
+    @Test
+    void completionTakesTheNameOfAShellThatItServes() {
+        assertThat(run("completion bash").ok())
+                .isEqualTo(run("completion zsh").ok())
+                .isEqualTo(run("completion").ok());
+        assertThat(run("completion fish").failsWith("BASH, ZSH").status()).isEqualTo(2);
+    }
+
     private static Stream<CommandSpec> all(CommandLine command) {
         return Stream.concat(
                 Stream.of(command.getCommandSpec()),
