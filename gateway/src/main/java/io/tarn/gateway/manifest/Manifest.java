@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 
 /**
- * What a manifest says besides its entries. The format is ASCII lines, and docs/manifest.md defines it:
+ * What a manifest says besides its entries. The format is ASCII lines, and docs/formats.md defines it:
  *
  * <pre>
  * tarn-manifest 1

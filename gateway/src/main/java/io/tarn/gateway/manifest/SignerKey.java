@@ -1,5 +1,10 @@
 package io.tarn.gateway.manifest;
 
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.NoSuchAlgorithmException;
+import java.security.Signature;
+import java.security.spec.X509EncodedKeySpec;
 import java.util.Base64;
 import java.util.regex.Pattern;
 import org.bouncycastle.math.ec.rfc8032.Ed25519;
@@ -17,15 +22,23 @@ public record SignerKey(String text) {
         }
     }
 
-    static SignerKey of(byte[] seed) {
-        byte[] key = new byte[Ed25519.PUBLIC_KEY_SIZE];
-        Ed25519.generatePublicKey(seed, 0, key, 0);
+    static SignerKey of(byte[] key) {
         return new SignerKey(START + Base64.getEncoder().encodeToString(key));
     }
 
+    /** By the JDK: Bouncy Castle's jar is signed, and checking that would be a large part of a command's time. */
     boolean signed(byte[] message, byte[] signature) {
-        byte[] key = Base64.getDecoder().decode(text.substring(START.length()));
-        return Ed25519.verify(signature, 0, key, 0, message, 0, message.length);
+        try {
+            X509EncodedKeySpec key = new X509EncodedKeySpec(Base64.getDecoder().decode(text));
+            Signature check = Signature.getInstance("Ed25519");
+            check.initVerify(KeyFactory.getInstance("Ed25519").generatePublic(key));
+            check.update(message);
+            return check.verify(signature);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        } catch (GeneralSecurityException _) {
+            return false; // the key or the signature is no point of the curve
+        }
     }
 
     @Override

@@ -30,7 +30,9 @@ public final class SigningKey {
     }
 
     public SignerKey publicKey() {
-        return SignerKey.of(seed);
+        byte[] key = new byte[Ed25519.PUBLIC_KEY_SIZE];
+        Ed25519.generatePublicKey(seed, 0, key, 0);
+        return SignerKey.of(key);
     }
 
     byte[] sign(byte[] message) {
