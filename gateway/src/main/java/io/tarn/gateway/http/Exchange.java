@@ -2,7 +2,7 @@ package io.tarn.gateway.http;
 
 import io.netty.buffer.Unpooled;
 import io.tarn.gateway.audit.Event;
-import io.tarn.objects.qos.Ticket;
+import io.tarn.objects.qos.Pace;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.buffer.Buffer;
@@ -37,7 +37,7 @@ public final class Exchange implements Event.Source {
 
     private final Event event = new Event(this);
     private final long arrivedNanos = System.nanoTime();
-    private @Nullable Ticket ticket;
+    private Pace pace = Pace.FREE;
     private boolean continueOwed;
     private long receivedBytes;
     private long sentBytes;
@@ -89,14 +89,13 @@ public final class Exchange implements Event.Source {
         return status;
     }
 
-    /** From now on, both bodies count against this ticket. It is closed with the exchange. */
-    public void paceBy(Ticket ticket) {
-        this.ticket = ticket;
+    /** From now on, both bodies move at this pace. It is closed with the exchange. */
+    public void paceBy(Pace pace) {
+        this.pace = pace;
     }
 
-    /** Null until the request has been authorised, and for those that are not scheduled. */
-    public @Nullable Ticket ticket() {
-        return ticket;
+    public Pace pace() {
+        return pace;
     }
 
     /** Throws {@link ClientFailure} if the client has hung up. */
@@ -155,11 +154,9 @@ public final class Exchange implements Event.Source {
             continueOwed = false;
             connection.execute(response::writeContinue);
         }
-        int count = body.read(destination, ticket == null ? () -> {} : ticket::endTurn);
+        int count = body.read(destination, pace::endTurn);
         receivedBytes += Math.max(0, count);
-        if (ticket != null) {
-            ticket.received(count);
-        }
+        pace.received(count);
         return count;
     }
 
@@ -209,10 +206,10 @@ public final class Exchange implements Event.Source {
 
     /** Waits until the scheduler lets the next piece of a reply be read, so that no buffer is held meanwhile. */
     public void awaitTurnToSend(long bytesLeft) {
-        if (ticket != null && bytesLeft > 0 && ticket.isMetered()) {
+        if (bytesLeft > 0 && pace.isMetered()) {
             // Or a turn would be spent waiting for the client.
             awaitSent();
-            ticket.beforeSending(bytesLeft);
+            pace.beforeSending(bytesLeft);
         }
     }
 
@@ -246,7 +243,7 @@ public final class Exchange implements Event.Source {
         ended = last;
         Buffer buffer = BufferInternal.buffer(Unpooled.wrappedBuffer(piece));
         // The event loop's work is part of the turn. The wait for the client to take the bytes is not.
-        Runnable endTurn = ticket == null ? () -> {} : ticket.sending(piece.remaining());
+        Runnable endTurn = pace.sending(piece.remaining());
         connection.execute(() -> {
             connection.beginWrite();
             startWrite(buffer, first, last).onComplete((_, failure) -> {
@@ -299,9 +296,7 @@ public final class Exchange implements Event.Source {
 
     /** Called once the handler has returned or thrown. */
     void finish() {
-        if (ticket != null) {
-            ticket.close();
-        }
+        pace.close();
         body.discard();
         if (!ended) {
             connection.execute(connection::close);

@@ -42,6 +42,7 @@ final class Call {
     private final Permissions permissions;
     private ByteString accessOfNewObject = ByteString.EMPTY;
     private byte @Nullable [] body;
+    private @Nullable Ticket ticket;
 
     Call(S3Api api, S3Request request, Caller caller, Exchange exchange, ReadPath readPath, HeapBudget.Share heap) {
         this.api = api;
@@ -93,7 +94,7 @@ final class Call {
     /** Waits until the scheduler lets the request start. Only for one that has been authorised. */
     void schedule() {
         String identity = caller().identity().principalId();
-        Ticket ticket = api.qos().ticket(bucket(), identity, exchange.arrivedNanos(), exchange::checkClient);
+        ticket = api.qos().ticket(bucket(), identity, exchange.arrivedNanos(), exchange::checkClient);
         exchange.paceBy(ticket);
         ticket.begin(bodyBytes());
         // What had to be read to authorise it.
@@ -101,7 +102,7 @@ final class Call {
     }
 
     Ticket ticket() {
-        return Objects.requireNonNull(exchange.ticket(), "not yet scheduled");
+        return Objects.requireNonNull(ticket, "not yet scheduled");
     }
 
     /** As far as the headers tell. A form's are not those of the request that it stands for. */

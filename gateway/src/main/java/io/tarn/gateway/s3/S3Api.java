@@ -14,7 +14,6 @@ import io.tarn.metadata.Namespace;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.ReadPath;
 import io.tarn.objects.qos.Qos;
-import io.tarn.objects.qos.Ticket;
 import java.util.function.Consumer;
 
 /** Authorises each authenticated request, and gives it to the handler of its operation. */
@@ -76,9 +75,8 @@ public final class S3Api {
         try {
             dispatch(call);
         } catch (S3Exception refusal) {
-            Ticket ticket = exchange.ticket();
-            if (ticket != null && refusal.error() == S3Error.AccessDenied) {
-                ticket.refund();
+            if (refusal.error() == S3Error.AccessDenied) {
+                exchange.pace().refund();
             }
             throw refusal;
         }

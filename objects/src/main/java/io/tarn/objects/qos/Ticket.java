@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * One request's passage through the scheduler, as blocking calls for its own thread. It pays its ceilings before it
  * reads into a buffer, and has a turn only while the server works for it: never while it waits for its client.
  */
-public final class Ticket implements AutoCloseable {
+public final class Ticket implements Pace {
     /** The sums of all tickets' waits. */
     record Waits(LongAdder ceilingNanos, LongAdder turnNanos) {}
 
@@ -48,7 +48,7 @@ public final class Ticket implements AutoCloseable {
         waitedNanos = isMetered() ? Math.clamp(System.nanoTime() - arrivedNanos, 0, LONGEST_WAIT_FOR_THREAD_NANOS) : 0;
     }
 
-    /** If not, every call returns at once. That can change at any time. */
+    @Override
     public boolean isMetered() {
         if (!lane.touch()) {
             lane = scheduler.lane(tenant, System.nanoTime());
@@ -82,13 +82,13 @@ public final class Ticket implements AutoCloseable {
         operationsPerByte = Math.max(0, requests - 1.0) / (double) Math.max(1, replyBytes);
     }
 
-    /** Waits until the next piece of a reply may be read. */
+    @Override
     public void beforeSending(long bytesLeft) {
         buy(Math.min(bytesLeft, PIECE_BYTES) - prepaidBytes, Purpose.OTHER);
         takeTurn();
     }
 
-    /** Counts a piece of the reply, and returns what ends its turn: for any thread to run, once. */
+    @Override
     public Runnable sending(int bytes) {
         if (bytes > 0 && isMetered()) {
             count(bytes);
@@ -98,7 +98,7 @@ public final class Ticket implements AutoCloseable {
         return ending == null ? () -> {} : () -> ending.end(System.nanoTime());
     }
 
-    /** Counts a piece of an upload, and waits until it may be stored. */
+    @Override
     public void received(int bytes) {
         if (bytes > 0 && isMetered()) {
             if (bytesInTurn >= PIECE_BYTES) {
@@ -118,7 +118,7 @@ public final class Ticket implements AutoCloseable {
         endTurn();
     }
 
-    /** Call it before waiting for the client. */
+    @Override
     public void endTurn() {
         if (turn != null) {
             turn.end(System.nanoTime());
@@ -126,7 +126,7 @@ public final class Ticket implements AutoCloseable {
         }
     }
 
-    /** For a request that turned out not to be allowed. */
+    @Override
     public void refund() {
         if (paidRequest) {
             paidRequest = false;
