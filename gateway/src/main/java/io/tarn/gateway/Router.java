@@ -91,19 +91,7 @@ final class Router {
             event.fail(refusal);
             log.failed(requestId, exchange, refusal, failure);
             if (exchange.startOver()) {
-                refusal.headers().forEach(exchange::header);
-                exchange.header(REQUEST_ID, requestId);
-                if (request != null && AdminApi.owns(request)) {
-                    AdminApi.refuse(exchange, refusal);
-                } else if (request != null && IamApi.owns(request)) {
-                    IamApi.refuse(exchange, refusal, requestId);
-                } else {
-                    if (request != null && !Failures.isFault(refusal)) {
-                        s3.addCorsHeaders(request, exchange);
-                    }
-                    refusal.toXml(exchange.rawPath(), requestId)
-                            .send(exchange, refusal.error().status());
-                }
+                refuse(request, exchange, refusal, requestId);
             } else {
                 event.brokeOff();
             }
@@ -125,11 +113,9 @@ final class Router {
 
     private void route(
             S3Request request, Exchange exchange, ReadPath readPath, HeapBudget.Share heap, String requestId) {
-        // No bucket's name begins with an underscore, so /_tarn/ is free for Tarn's own paths.
-        boolean own = request.bucket().equals("_tarn") && !request.isVirtualHosted();
-        if (own && monitor.answerProbe(request.path(), exchange)) {
+        if (monitor.answerProbe(request.ownPath(), exchange)) {
             exchange.event().named("monitor", "");
-        } else if (own && request.path().equals(Monitor.METRICS_PATH)) {
+        } else if (request.ownPath().equals(Monitor.METRICS_PATH)) {
             exchange.event().named("monitor", "metrics");
             authorizeScrape(request, exchange);
             monitor.sendMetrics(exchange);
@@ -138,31 +124,51 @@ final class Router {
             ConsoleFiles.serve(request, exchange);
         } else if (AdminApi.owns(request)) {
             exchange.event().named("admin", request.path().substring(AdminApi.PATH.length()));
-            admin.handle(
-                    request, exchange.event().authenticate(() -> authenticator.authenticate(request)), exchange, heap);
+            admin.handle(request, authenticate(request, exchange), exchange, heap);
         } else if (IamApi.owns(request)) {
             iam.handle(request, exchange, heap, requestId);
         } else {
             // A browser sends its preflight to a URL that was signed for another method.
-            Caller caller = request.method().equals("OPTIONS") ? Caller.ANONYMOUS : signerOf(request, exchange.event());
+            Caller caller = request.method().equals("OPTIONS") ? Caller.ANONYMOUS : signerOf(request, exchange);
             s3.handle(request, caller, exchange, readPath, heap);
+        }
+    }
+
+    /** In the form of the API that was called. The request is null if it could not be parsed. */
+    private void refuse(@Nullable S3Request request, Exchange exchange, S3Exception refusal, String requestId) {
+        refusal.headers().forEach(exchange::header);
+        exchange.header(REQUEST_ID, requestId);
+        if (request != null && AdminApi.owns(request)) {
+            AdminApi.refuse(exchange, refusal);
+        } else if (request != null && IamApi.owns(request)) {
+            IamApi.refuse(exchange, refusal, requestId);
+        } else {
+            if (request != null && !Failures.isFault(refusal)) {
+                s3.addCorsHeaders(request, exchange);
+            }
+            refusal.toXml(exchange.rawPath(), requestId)
+                    .send(exchange, refusal.error().status());
         }
     }
 
     private void authorizeScrape(S3Request request, Exchange exchange) {
         if (!Monitor.hasBearer(exchange)) {
-            Caller caller = exchange.event().authenticate(() -> authenticator.authenticate(request));
+            Caller caller = authenticate(request, exchange);
             authorizer.guard(caller, request, exchange).require(Monitor.METRICS_ACTION, "*");
         } else if (!monitor.bearsToken(exchange)) {
             throw S3Error.AccessDenied.because("The bearer token is not the server's " + Monitor.TOKEN_VARIABLE + ".");
         }
     }
 
-    private Caller signerOf(S3Request request, Event event) {
+    private Caller authenticate(S3Request request, Exchange exchange) {
+        return exchange.event().authenticate(() -> authenticator.authenticate(request));
+    }
+
+    private Caller signerOf(S3Request request, Exchange exchange) {
         try {
-            return event.authenticate(() -> authenticator.authenticate(request));
+            return authenticate(request, exchange);
         } catch (S3Exception refusal) {
-            event.namedS3(Operation.nameOf(request), request);
+            exchange.event().namedS3(Operation.nameOf(request), request);
             throw refusal;
         }
     }

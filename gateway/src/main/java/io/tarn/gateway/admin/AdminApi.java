@@ -48,7 +48,7 @@ public final class AdminApi {
     }
 
     public static boolean owns(S3Request request) {
-        return !request.isVirtualHosted() && request.path().startsWith(PATH);
+        return request.ownPath().startsWith(PATH);
     }
 
     public void handle(S3Request request, Caller caller, Exchange exchange, HeapBudget.Share heap) {

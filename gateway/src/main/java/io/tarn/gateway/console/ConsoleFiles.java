@@ -40,9 +40,7 @@ public final class ConsoleFiles {
                     && request.header("authorization") == null
                     && String.valueOf(request.header("accept")).startsWith("text/html,application/xhtml+xml");
         }
-        return request.bucket().equals("_tarn")
-                && !request.isVirtualHosted()
-                && (request.path() + "/").startsWith(ROOT + "/");
+        return request.ownPath().equals(ROOT) || request.ownPath().startsWith(ROOT + "/");
     }
 
     public static void serve(S3Request request, Exchange exchange) {

@@ -102,6 +102,11 @@ public final class S3Request {
         return path;
     }
 
+    /** The path if it is one of Tarn's own, and otherwise empty. No bucket's name begins with an underscore. */
+    public String ownPath() {
+        return hostBucket == null && bucket.equals("_tarn") ? path : "";
+    }
+
     public boolean isVirtualHosted() {
         return hostBucket != null;
     }
