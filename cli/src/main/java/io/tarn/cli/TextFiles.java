@@ -1,10 +1,9 @@
 package io.tarn.cli;
 
+import io.tarn.gateway.protocol.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -30,13 +29,9 @@ public final class TextFiles {
             if (bytes.length > MAX_BYTES) {
                 throw new IOException(file + " is larger than 1 MiB");
             }
-            String text = StandardCharsets.UTF_8
-                    .newDecoder()
-                    .decode(ByteBuffer.wrap(bytes))
-                    .toString();
-            return text.replace("\uFEFF", "");
-        } catch (CharacterCodingException e) {
-            throw new IOException(file + " is not UTF-8 text: save it as UTF-8", e);
+            return Text.utf8(ByteBuffer.wrap(bytes))
+                    .orElseThrow(() -> new IOException(file + " is not UTF-8 text: save it as UTF-8"))
+                    .replace("\uFEFF", "");
         }
     }
 }

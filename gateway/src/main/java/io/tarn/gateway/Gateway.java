@@ -85,11 +85,8 @@ public final class Gateway implements AutoCloseable {
 
     /** Opens a second endpoint, the same but for reading through the store's cache, and returns its port. */
     public int listenForCache(InetSocketAddress address) throws IOException {
-        if (address.isUnresolved()) {
-            throw new IllegalArgumentException("cannot listen on " + address.getHostString() + ": unknown host");
-        }
         // Vert.x would let the two share the port, and deal connections out between them.
-        if (address.getPort() == port && address.getAddress().equals(asked.getAddress())) {
+        if (address.getPort() == port && asked.getAddress().equals(address.getAddress())) {
             throw new IllegalArgumentException("the cache endpoint needs a port of its own, not " + port);
         }
         return listen(address, store.cached());

@@ -30,9 +30,6 @@ public record GatewayConfig(
     public record Tls(Path certificate, Path key) {}
 
     public GatewayConfig {
-        if (listen.isUnresolved()) {
-            throw new IllegalArgumentException("cannot listen on " + listen.getHostString() + ": unknown host");
-        }
         if (!stallTimeout.isPositive()) {
             throw new IllegalArgumentException("the stall timeout must be positive: " + stallTimeout);
         }

@@ -14,9 +14,9 @@ import io.tarn.gateway.payload.Payload;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
 import io.tarn.gateway.protocol.S3Request;
+import io.tarn.gateway.protocol.Text;
 import io.tarn.objects.ObjectStore;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -103,13 +103,8 @@ public final class AdminApi {
         if (payload.uploadSize() > MAX_REQUEST_BYTES) {
             throw S3Error.MaxMessageLengthExceeded.because("An admin call's body may have at most 1 MiB.");
         }
-        try {
-            return Json.parse(UTF_8.newDecoder()
-                    .decode(ByteBuffer.wrap(payload.readDocument(heap)))
-                    .toString());
-        } catch (CharacterCodingException e) {
-            throw S3Error.InvalidArgument.because("The body is not UTF-8.");
-        }
+        return Json.parse(Text.utf8(ByteBuffer.wrap(payload.readDocument(heap)))
+                .orElseThrow(() -> S3Error.InvalidArgument.because("The body is not UTF-8.")));
     }
 
     private static void describe(Json arguments, Event event) {

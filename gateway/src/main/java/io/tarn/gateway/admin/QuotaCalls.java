@@ -16,7 +16,6 @@ import java.util.List;
 /** What buckets hold, and the limits on it. */
 record QuotaCalls(ObjectStore store) {
     private static final String GET_USAGE = "tarn:GetBucketUsage";
-    private static final int PAGE_SIZE = 1000;
 
     List<Route> routes() {
         return List.of(
@@ -55,20 +54,16 @@ record QuotaCalls(ObjectStore store) {
             return new Json().put("buckets", 1);
         }
         int count = 0;
-        for (List<Bucket> page = namespace.buckets().list("", "", PAGE_SIZE);
-                !page.isEmpty();
-                page = namespace.buckets().list("", page.getLast().getName(), PAGE_SIZE)) {
-            for (Bucket bucket : page) {
-                try {
-                    if (guard.may(Need.bucket(GET_USAGE, bucket.getName()))) {
-                        lines.send(describe(namespace, bucket));
-                        count++;
-                    }
-                } catch (StoreException e) {
-                    // It may have been deleted since it was listed.
-                    if (e.reason() != StoreException.Reason.NO_SUCH_BUCKET) {
-                        throw e;
-                    }
+        for (Bucket bucket : StatusCalls.buckets(namespace).toList()) {
+            try {
+                if (guard.may(Need.bucket(GET_USAGE, bucket.getName()))) {
+                    lines.send(describe(namespace, bucket));
+                    count++;
+                }
+            } catch (StoreException e) {
+                // It may have been deleted since it was listed.
+                if (e.reason() != StoreException.Reason.NO_SUCH_BUCKET) {
+                    throw e;
                 }
             }
         }

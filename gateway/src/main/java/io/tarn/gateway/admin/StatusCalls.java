@@ -110,13 +110,16 @@ record StatusCalls(ObjectStore store) {
                 .put("totalBytes", node.totalBytes());
     }
 
-    /** All of them, fetched a page at a time. */
     static Stream<String> bucketNames(Namespace namespace) {
+        return buckets(namespace).map(Bucket::getName);
+    }
+
+    /** All of them, fetched a page at a time. */
+    static Stream<Bucket> buckets(Namespace namespace) {
         return Stream.iterate(
                         namespace.buckets().list("", "", PAGE_SIZE),
                         page -> !page.isEmpty(),
                         page -> namespace.buckets().list("", page.getLast().getName(), PAGE_SIZE))
-                .flatMap(List::stream)
-                .map(Bucket::getName);
+                .flatMap(List::stream);
     }
 }

@@ -2,6 +2,7 @@ package io.tarn.gateway.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tarn.gateway.access.Need;
 import io.tarn.gateway.admin.Json;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.auth.Identity;
@@ -235,7 +236,7 @@ public final class Event {
 
     private void pickFrom(S3Request request) {
         if (!request.bucket().isEmpty()) {
-            resource = "arn:aws:s3:::" + request.bucket() + (request.key().isEmpty() ? "" : "/" + request.key());
+            resource = Need.S3_ARN + request.bucket() + (request.key().isEmpty() ? "" : "/" + request.key());
         }
         request.amzHeaders().forEach((name, value) -> {
             if (SHOWN_HEADER.matcher(name).matches()) {

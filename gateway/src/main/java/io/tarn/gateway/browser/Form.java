@@ -1,13 +1,11 @@
 package io.tarn.gateway.browser;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
+import io.tarn.gateway.protocol.Text;
 import io.tarn.objects.ByteSource;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -153,13 +151,8 @@ public final class Form {
     }
 
     private static String text(ByteArrayOutputStream bytes) {
-        try {
-            return UTF_8.newDecoder()
-                    .decode(ByteBuffer.wrap(bytes.toByteArray()))
-                    .toString();
-        } catch (CharacterCodingException _) {
-            throw FormParts.malformed("a field or a file's name is not UTF-8");
-        }
+        return Text.utf8(ByteBuffer.wrap(bytes.toByteArray()))
+                .orElseThrow(() -> FormParts.malformed("a field or a file's name is not UTF-8"));
     }
 
     /** Old browsers send a whole path, of which only the last part counts. */

@@ -92,6 +92,9 @@ public final class HttpServers implements AutoCloseable {
     /** Serves HTTP, or HTTPS if given an identity, and returns the port that was bound. */
     public int listen(InetSocketAddress address, @Nullable KeyCertOptions identity, Consumer<Exchange> handler)
             throws IOException {
+        if (address.isUnresolved()) {
+            throw new IllegalArgumentException("cannot listen on " + address.getHostString() + ": unknown host");
+        }
         HttpServerOptions options = new HttpServerOptions()
                 .setHttp2ClearTextEnabled(false)
                 .setPerFrameWebSocketCompressionSupported(false)

@@ -1,5 +1,6 @@
 package io.tarn.gateway.iam;
 
+import io.tarn.gateway.access.Need;
 import java.util.Locale;
 
 /** The least that each kind of work needs in one bucket and its snapshots. None may change who has access. */
@@ -29,7 +30,7 @@ public enum Preset {
 
     /** The name must be a bucket's, which holds no wildcard and nothing that JSON would escape. */
     String policyFor(String bucket) {
-        String arn = "arn:aws:s3:::" + bucket;
+        String arn = Need.S3_ARN + bucket;
         String inBucket = BuiltInPolicies.allow(READING + actions, arn + " " + arn + "/*");
         return BuiltInPolicies.document(
                 this == GOVERNANCE ? inBucket + "," + BuiltInPolicies.allow("tarn:GetPublicKey", "*") : inBucket);

@@ -56,9 +56,6 @@ public final class Monitor implements AutoCloseable {
 
     /** Opens a port with the probes and the metrics alone, and returns it. */
     public int listen(InetSocketAddress address) throws IOException {
-        if (address.isUnresolved()) {
-            throw new IllegalArgumentException("cannot listen on " + address.getHostString() + ": unknown host");
-        }
         servers = new HttpServers(STALL_TIMEOUT, 1, MAX_CONNECTIONS);
         return servers.listen(address, null, this::answerOnOwnPort);
     }
@@ -183,7 +180,7 @@ public final class Monitor implements AutoCloseable {
     }
 
     private static byte[] digest(String token) {
-        return Digests.named("SHA-256").digest(token.getBytes(UTF_8));
+        return Digests.sha256().digest(token.getBytes(UTF_8));
     }
 
     private static void reply(Exchange exchange, int status, String line) {

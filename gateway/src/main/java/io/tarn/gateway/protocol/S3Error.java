@@ -50,7 +50,6 @@ public enum S3Error {
     MetadataTooLarge(400),
     MethodNotAllowed(405),
     MissingContentLength(411),
-    MissingRequestBodyError(400),
     MissingSecurityHeader(400),
     NoSuchBucket(404),
     NoSuchBucketPolicy(404),

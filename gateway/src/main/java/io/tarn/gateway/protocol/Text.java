@@ -1,7 +1,12 @@
 package io.tarn.gateway.protocol;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** The small parsing steps that headers and parameters share. */
 public final class Text {
@@ -20,6 +25,15 @@ public final class Text {
             start = end + 1;
         }
         return pieces;
+    }
+
+    /** Empty unless the bytes are valid UTF-8. A replacement character could name something else. */
+    public static Optional<String> utf8(ByteBuffer bytes) {
+        try {
+            return Optional.of(UTF_8.newDecoder().decode(bytes).toString());
+        } catch (CharacterCodingException _) {
+            return Optional.empty();
+        }
     }
 
     /** The value of ASCII decimal digits, capped at the largest long; -1 for anything else, signs included. */

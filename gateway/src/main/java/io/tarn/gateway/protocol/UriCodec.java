@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.util.HexFormat;
 
 /** Percent-encoding as S3 does it. The JDK's and Vert.x's codecs each change some keys. */
@@ -32,11 +31,8 @@ public final class UriCodec {
                 throw S3Error.InvalidURI.because("A % in the URI is not followed by two hexadecimal digits.");
             }
         }
-        try {
-            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, 0, length)).toString();
-        } catch (CharacterCodingException e) {
-            throw S3Error.InvalidURI.because("The URI is not valid UTF-8 once decoded.");
-        }
+        return Text.utf8(ByteBuffer.wrap(bytes, 0, length))
+                .orElseThrow(() -> S3Error.InvalidURI.because("The URI is not valid UTF-8 once decoded."));
     }
 
     /** Escapes all but letters, digits, {@code -._~} and slashes. */

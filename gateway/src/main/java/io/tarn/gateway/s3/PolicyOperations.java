@@ -10,11 +10,11 @@ import io.tarn.gateway.auth.Identities;
 import io.tarn.gateway.policy.Policy;
 import io.tarn.gateway.protocol.S3Error;
 import io.tarn.gateway.protocol.S3Exception;
+import io.tarn.gateway.protocol.Text;
 import io.tarn.gateway.protocol.XmlElement;
 import io.tarn.gateway.protocol.XmlWriter;
 import io.tarn.metadata.Namespace;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Locale;
@@ -50,13 +50,12 @@ record PolicyOperations(Namespace namespace, Identities identities) {
     }
 
     private static Policy parse(Call call) {
+        String text = Text.utf8(ByteBuffer.wrap(call.body()))
+                .orElseThrow(() -> S3Error.MalformedPolicy.because("The policy is not UTF-8."));
         try {
-            Policy policy = Policy.parse(
-                    UTF_8.newDecoder().decode(ByteBuffer.wrap(call.body())).toString(), Policy.Kind.BUCKET);
+            Policy policy = Policy.parse(text, Policy.Kind.BUCKET);
             policy.checkConfinedTo(Need.S3_ARN + call.bucket());
             return policy;
-        } catch (CharacterCodingException e) {
-            throw S3Error.MalformedPolicy.because("The policy is not UTF-8.");
         } catch (Policy.Malformed e) {
             throw S3Error.MalformedPolicy.because(String.valueOf(e.getMessage()));
         }
