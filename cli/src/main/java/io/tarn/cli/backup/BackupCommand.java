@@ -44,10 +44,8 @@ public final class BackupCommand {
     static final class Now extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {
-            try (Lines lines = server().stream("create-backup", new Json())) {
-                Json backup = lines.forEach(_ -> {});
-                out.show(backup, describe(backup));
-            }
+            Json backup = server().stream("create-backup", new Json()).finish();
+            out.show(backup, describe(backup));
         }
     }
 

@@ -3,7 +3,6 @@ package io.tarn.cli.cache;
 import static io.tarn.cli.cache.DatasetCommand.bytes;
 
 import io.tarn.cli.client.AdminCommand;
-import io.tarn.cli.client.Lines;
 import io.tarn.cli.client.Output;
 import io.tarn.cli.client.S3Path;
 import io.tarn.cli.client.Table;
@@ -38,18 +37,16 @@ final class CacheStatusCommand extends AdminCommand {
             showOne(S3Path.parse(path), table, out);
             return;
         }
-        try (Lines lines = server().stream("cache-status", new Json())) {
-            Json totals = lines.forEach(line -> out.show(
-                    line,
-                    () -> table.add(row(
-                            line,
-                            "s3://" + line.text("bucket")
-                                    + (line.flag("complete") ? "" : " (its first objects only)")))));
-            out.show(totals, () -> {
-                showTotals(totals, out);
-                table.lines().forEach(out::line);
-            });
-        }
+        Json totals = server().stream("cache-status", new Json()).forEach(line -> out.show(
+                line,
+                () -> table.add(row(
+                        line,
+                        "s3://" + line.text("bucket")
+                                + (line.flag("complete") ? "" : " (its first objects only)")))));
+        out.show(totals, () -> {
+            showTotals(totals, out);
+            table.lines().forEach(out::line);
+        });
     }
 
     private static void showTotals(Json totals, Output out) {
@@ -66,11 +63,9 @@ final class CacheStatusCommand extends AdminCommand {
 
     private void showOne(S3Path where, Table table, Output out) throws IOException {
         Json request = new Json().put("bucket", where.bucket()).put("prefix", where.key());
-        try (Lines lines = server().stream("measure-cache", request)) {
-            Json summary = lines.forEach(_ -> {});
-            table.add(row(summary, where.toString()));
-            out.show(summary, () -> table.lines().forEach(out::line));
-        }
+        Json summary = server().stream("measure-cache", request).finish();
+        table.add(row(summary, where.toString()));
+        out.show(summary, () -> table.lines().forEach(out::line));
     }
 
     private static List<String> row(Json dataset, String name) {

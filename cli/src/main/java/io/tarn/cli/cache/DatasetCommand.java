@@ -1,7 +1,6 @@
 package io.tarn.cli.cache;
 
 import io.tarn.cli.client.AdminCommand;
-import io.tarn.cli.client.Lines;
 import io.tarn.cli.client.Output;
 import io.tarn.cli.client.S3Path;
 import io.tarn.cli.client.Units;
@@ -50,11 +49,9 @@ abstract class DatasetCommand extends AdminCommand {
     final Json callAll(String route, List<Supplier<Json>> requests, Consumer<Json> onMissing) throws IOException {
         Json total = Json.line("summary");
         for (Supplier<Json> request : requests) {
-            try (Lines lines = server().stream(route, request.get())) {
-                Json summary = lines.forEach(onMissing);
-                SUMS.forEach(field ->
-                        total.put(field, summary.number(field) + (total.has(field) ? total.number(field) : 0)));
-            }
+            Json summary = server().stream(route, request.get()).forEach(onMissing);
+            SUMS.forEach(field ->
+                    total.put(field, summary.number(field) + (total.has(field) ? total.number(field) : 0)));
         }
         return total;
     }

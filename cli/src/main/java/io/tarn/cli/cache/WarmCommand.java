@@ -1,6 +1,5 @@
 package io.tarn.cli.cache;
 
-import io.tarn.cli.client.Lines;
 import io.tarn.cli.client.Output;
 import io.tarn.gateway.admin.Json;
 import java.io.IOException;
@@ -63,21 +62,19 @@ final class WarmCommand extends DatasetCommand {
         Json shared = new Json().put("pin", pin);
         for (Supplier<Json> request : requests) {
             long before = doneBytes;
-            try (Lines lines = server().stream("warm-cache", request.get().putAll(shared))) {
-                Json summary = lines.onProgress(line -> {
-                            if (line.has("totalBytes")) {
-                                long totalBytes = Math.max(listBytes, line.number("totalBytes"));
-                                out.progress("Warming", before + line.number("doneBytes"), totalBytes);
-                            }
-                        })
-                        .forEach(_ -> {});
-                if (!summary.flag("fitted")) {
-                    return false;
-                }
-                shared.put("since", summary.number("since"));
-                doneBytes += summary.number("bytes");
-                out.progress("Warming", doneBytes, Math.max(listBytes, doneBytes));
+            Json summary = server().stream("warm-cache", request.get().putAll(shared)).onProgress(line -> {
+                        if (line.has("totalBytes")) {
+                            long totalBytes = Math.max(listBytes, line.number("totalBytes"));
+                            out.progress("Warming", before + line.number("doneBytes"), totalBytes);
+                        }
+                    })
+                    .finish();
+            if (!summary.flag("fitted")) {
+                return false;
             }
+            shared.put("since", summary.number("since"));
+            doneBytes += summary.number("bytes");
+            out.progress("Warming", doneBytes, Math.max(listBytes, doneBytes));
         }
         return true;
     }

@@ -66,7 +66,7 @@ public final class AdminClient {
         return readWhole(post(route, request));
     }
 
-    /** Opens a long answer, which the caller closes. */
+    /** Opens a long answer, which the caller closes, or gives to {@link Lines#forEach}. */
     public Lines stream(String route, Json request) throws IOException {
         return new Lines(post(route, request));
     }

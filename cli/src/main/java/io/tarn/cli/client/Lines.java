@@ -54,12 +54,19 @@ public final class Lines implements Closeable {
         return null;
     }
 
-    /** Hands over each line that is left, and returns the summary. */
+    /** Hands over each line that is left, closes the answer, and returns the summary. */
     public Json forEach(Consumer<Json> action) throws IOException {
-        for (Json line = next(); line != null; line = next()) {
-            action.accept(line);
+        try (reader) {
+            for (Json line = next(); line != null; line = next()) {
+                action.accept(line);
+            }
         }
         return summary();
+    }
+
+    /** As {@link #forEach}, where only the summary matters. */
+    public Json finish() throws IOException {
+        return forEach(_ -> {});
     }
 
     /** Known once {@link #next} has returned null. */

@@ -2,7 +2,6 @@ package io.tarn.cli.cluster;
 
 import io.tarn.cli.backup.RecoverCommand;
 import io.tarn.cli.client.AdminCommand;
-import io.tarn.cli.client.Lines;
 import io.tarn.cli.client.Output;
 import io.tarn.cli.client.S3Path;
 import io.tarn.cli.client.Units;
@@ -88,19 +87,18 @@ public final class ClusterCommand {
 
         @Override
         protected void run(Output out) throws IOException {
-            try (Lines lines = server().stream("check", new Json().put("deep", deep))) {
-                Json totals = lines.forEach(finding -> out.show(finding, finding.text("text")));
-                long findings = totals.number("findings");
-                out.show(
-                        totals,
-                        "Checked %s, %s and %s: %s."
-                                .formatted(
-                                        Units.count(totals.number("blobs"), "blob"),
-                                        Units.count(totals.number("containers"), "container"),
-                                        Units.count(totals.number("shards"), "shard"),
-                                        findings == 0 ? "all is well" : Units.count(findings, "problem")));
-                exitWith(findings == 0 ? 0 : 1);
-            }
+            Json totals = server().stream("check", new Json().put("deep", deep))
+                    .forEach(finding -> out.show(finding, finding.text("text")));
+            long findings = totals.number("findings");
+            out.show(
+                    totals,
+                    "Checked %s, %s and %s: %s."
+                            .formatted(
+                                    Units.count(totals.number("blobs"), "blob"),
+                                    Units.count(totals.number("containers"), "container"),
+                                    Units.count(totals.number("shards"), "shard"),
+                                    findings == 0 ? "all is well" : Units.count(findings, "problem")));
+            exitWith(findings == 0 ? 0 : 1);
         }
     }
 

@@ -1,7 +1,6 @@
 package io.tarn.cli.keys;
 
 import io.tarn.cli.client.AdminCommand;
-import io.tarn.cli.client.Lines;
 import io.tarn.cli.client.Output;
 import io.tarn.cli.client.Table;
 import io.tarn.gateway.admin.Json;
@@ -83,13 +82,11 @@ public final class KeyCommand {
     static final class Rotate extends AdminCommand {
         @Override
         protected void run(Output out) throws IOException {
-            try (Lines lines = server().stream("rotate-master-key", new Json())) {
-                Json answer = lines.forEach(_ -> {});
-                out.show(
-                        answer,
-                        "The master key is now " + answer.text("masterKey")
-                                + ". Back it up: earlier ones no longer open the store.");
-            }
+            Json answer = server().stream("rotate-master-key", new Json()).finish();
+            out.show(
+                    answer,
+                    "The master key is now " + answer.text("masterKey")
+                            + ". Back it up: earlier ones no longer open the store.");
         }
     }
 }

@@ -1,7 +1,6 @@
 package io.tarn.cli.mirror;
 
 import io.tarn.cli.client.AdminCommand;
-import io.tarn.cli.client.Lines;
 import io.tarn.cli.client.Output;
 import io.tarn.cli.client.S3Path;
 import io.tarn.cli.client.Table;
@@ -182,10 +181,9 @@ public final class MirrorCommand {
     static final class Run extends Named {
         @Override
         protected void run(Output out) throws IOException {
-            Json mirror;
-            try (Lines lines = server().stream("run-mirror", new Json().put("name", name))) {
-                mirror = lines.showProgress(out, "Copying").forEach(_ -> {});
-            }
+            Json mirror = server().stream("run-mirror", new Json().put("name", name))
+                    .showProgress(out, "Copying")
+                    .finish();
             switch (mirror.text("state")) {
                 case "failing" ->
                     throw new IOException("the pass failed, and the server will go on trying: " + mirror.text("error"));
@@ -205,10 +203,9 @@ public final class MirrorCommand {
     static final class Uncopied extends Named {
         @Override
         protected void run(Output out) throws IOException {
-            try (Lines lines = server().stream("list-uncopied", new Json().put("name", name))) {
-                Json summary = lines.forEach(line -> out.show(line, line.text("key") + ": " + line.text("reason")));
-                out.show(summary, Units.count(summary.number("uncopied"), "key") + " could not be copied.");
-            }
+            Json summary = server().stream("list-uncopied", new Json().put("name", name))
+                    .forEach(line -> out.show(line, line.text("key") + ": " + line.text("reason")));
+            out.show(summary, Units.count(summary.number("uncopied"), "key") + " could not be copied.");
         }
     }
 

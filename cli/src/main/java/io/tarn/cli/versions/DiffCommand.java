@@ -1,7 +1,6 @@
 package io.tarn.cli.versions;
 
 import io.tarn.cli.client.AdminCommand;
-import io.tarn.cli.client.Lines;
 import io.tarn.cli.client.Output;
 import io.tarn.cli.client.S3Path;
 import io.tarn.cli.client.Units;
@@ -40,19 +39,17 @@ final class DiffCommand extends AdminCommand {
                 .put("to", S3Path.bucket(to))
                 .put("prefix", prefix)
                 .put("summaryOnly", summaryOnly);
-        try (Lines lines = server().stream("diff", request)) {
-            Json totals =
-                    lines.forEach(change -> out.show(change, "%-8s %s".formatted(change.type(), change.text("key"))));
-            long growth = totals.number("sizeChange");
-            out.show(
-                    totals,
-                    "%s added, %s changed, %s removed; size %s%s"
-                            .formatted(
-                                    Units.count(totals.number("added")),
-                                    Units.count(totals.number("changed")),
-                                    Units.count(totals.number("removed")),
-                                    growth < 0 ? "" : "+",
-                                    Units.bytes(growth)));
-        }
+        Json totals = server().stream("diff", request)
+                .forEach(change -> out.show(change, "%-8s %s".formatted(change.type(), change.text("key"))));
+        long growth = totals.number("sizeChange");
+        out.show(
+                totals,
+                "%s added, %s changed, %s removed; size %s%s"
+                        .formatted(
+                                Units.count(totals.number("added")),
+                                Units.count(totals.number("changed")),
+                                Units.count(totals.number("removed")),
+                                growth < 0 ? "" : "+",
+                                Units.bytes(growth)));
     }
 }

@@ -1,7 +1,6 @@
 package io.tarn.cli.versions;
 
 import io.tarn.cli.client.AdminCommand;
-import io.tarn.cli.client.Lines;
 import io.tarn.cli.client.Output;
 import io.tarn.cli.client.S3Path;
 import io.tarn.cli.client.Units;
@@ -28,14 +27,12 @@ final class LineageCommand extends AdminCommand {
         S3Path path = S3Path.parse(subject);
         Json request =
                 new Json().put("name", path.bucket()).put("key", path.key().isEmpty() ? null : path.key());
-        try (Lines lines = server().stream("lineage", request)) {
-            Json summary = lines.forEach(line -> out.show(line, () -> describe(line, out)));
-            boolean gone = summary.has("exists") && !summary.flag("exists");
-            out.show(
-                    summary,
-                    Units.count(summary.number("uses"), "recorded use") + " of " + path
-                            + (gone ? ", which no longer exists" : ""));
-        }
+        Json summary = server().stream("lineage", request).forEach(line -> out.show(line, () -> describe(line, out)));
+        boolean gone = summary.has("exists") && !summary.flag("exists");
+        out.show(
+                summary,
+                Units.count(summary.number("uses"), "recorded use") + " of " + path
+                        + (gone ? ", which no longer exists" : ""));
     }
 
     private static void describe(Json line, Output out) {
