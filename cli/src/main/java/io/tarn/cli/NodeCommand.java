@@ -106,37 +106,20 @@ final class NodeCommand extends ServingCommand {
         // Containers come and go under one name. Java would keep an answer for 30 seconds, and a failure for 10.
         Security.setProperty("networkaddress.cache.ttl", "2");
         Security.setProperty("networkaddress.cache.negative.ttl", "1");
-        String self = name(Objects.requireNonNull(clusterListen));
-        List<String> first = peers.stream().map(NodeCommand::name).toList();
+        String self = NodeNames.of(Objects.requireNonNull(clusterListen));
+        List<String> first = NodeNames.of(peers);
         Set<Role> chosen = roles.isEmpty() ? EnumSet.of(Role.STORAGE, Role.GATEWAY) : EnumSet.copyOf(roles);
         if (roles.isEmpty() && first.contains(self)) {
             chosen.add(Role.METADATA);
         }
         Set<Part> parts = EnumSet.noneOf(Part.class);
         chosen.forEach(role -> parts.addAll(role.parts));
-        String bind = clusterBind == null ? self : host(clusterBind) + ":" + clusterBind.getPort();
-        try (Network network = Network.listen(self, bind, secret)) {
+        try (Network network = Network.listen(self, NodeNames.toBind(clusterBind, self), secret)) {
             network.checkSecret(first);
             String disks = deviceClass.name().toLowerCase(Locale.ROOT);
             Site site = new Site(dataFolders(), parts, network, first, rack, disks, cacheGroup);
             serve(site, secret, chosen.contains(Role.GATEWAY), chosen.contains(Role.CACHE));
         }
         return ExitCode.OK;
-    }
-
-    /** An address is a node's name too, so it must be one that the others can call. */
-    private static String name(InetSocketAddress address) {
-        String host = host(address);
-        if (address.getPort() == 0 || host.matches("0\\.0\\.0\\.0|\\[[0:]+]")) {
-            throw new IllegalArgumentException(
-                    "other nodes cannot call %s:%d: write the host's own name or address, and a port. To listen on every address, add --cluster-bind"
-                            .formatted(host, address.getPort()));
-        }
-        return host + ":" + address.getPort();
-    }
-
-    /** Brackets may hold an IPv4 address too, so that a template need not know the family. */
-    private static String host(InetSocketAddress address) {
-        return address.getHostString().toLowerCase(Locale.ROOT).replaceFirst("^\\[([\\d.]+)]$", "$1");
     }
 }

@@ -16,7 +16,11 @@ import io.tarn.cli.mirror.RemoteCommand;
 import io.tarn.cli.qos.QosCommand;
 import io.tarn.cli.tier.TierCommand;
 import io.tarn.cli.users.UserCommand;
-import io.tarn.cli.versions.VersionCommands;
+import io.tarn.cli.versions.CloneCommand;
+import io.tarn.cli.versions.DiffCommand;
+import io.tarn.cli.versions.LineageCommand;
+import io.tarn.cli.versions.RestoreCommand;
+import io.tarn.cli.versions.SnapshotCommand;
 import io.tarn.ec.Scheme;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,7 +28,6 @@ import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -85,26 +88,30 @@ public final class Tarn implements AdminCommand.Program {
 
     /** With only the command that the arguments name, if they name one: picocli is slow to read each. */
     static CommandLine commands(Map<String, String> environment, String... args) {
-        List<Object> all = new ArrayList<>(List.of(
+        List<Object> all = List.of(
                 new ServerCommand(environment),
                 new NodeCommand(environment),
                 new StatusCommand(),
-                new ClusterCommand()));
-        all.addAll(VersionCommands.all());
-        all.add(new CacheCommand());
-        all.add(new QosCommand());
-        all.add(new QuotaCommand());
-        all.add(new CompressionCommand());
-        all.add(new RemoteCommand());
-        all.add(new MirrorCommand());
-        all.add(new TierCommand());
-        all.add(new BackupCommand());
-        all.add(new UserCommand());
-        all.add(new PublicAccessCommand());
-        all.add(new KeyCommand());
-        all.add(new AuditCommand());
-        all.add(new BenchCommand());
-        all.add(new CompletionCommand());
+                new ClusterCommand(),
+                new SnapshotCommand(),
+                new CloneCommand(),
+                new DiffCommand(),
+                new RestoreCommand(),
+                new LineageCommand(),
+                new CacheCommand(),
+                new QosCommand(),
+                new QuotaCommand(),
+                new CompressionCommand(),
+                new RemoteCommand(),
+                new MirrorCommand(),
+                new TierCommand(),
+                new BackupCommand(),
+                new UserCommand(),
+                new PublicAccessCommand(),
+                new KeyCommand(),
+                new AuditCommand(),
+                new BenchCommand(),
+                new CompletionCommand());
         List<Object> named = all.stream()
                 .filter(command -> args.length > 0
                         && command.getClass()

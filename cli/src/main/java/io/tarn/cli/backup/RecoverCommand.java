@@ -1,5 +1,6 @@
 package io.tarn.cli.backup;
 
+import io.tarn.cli.NodeNames;
 import io.tarn.cli.Terminal;
 import io.tarn.cli.client.AdminCommand;
 import io.tarn.cli.client.Units;
@@ -15,7 +16,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -87,33 +87,26 @@ public final class RecoverCommand implements Callable<Integer> {
             recover(Site.alone(dirs));
             return ExitCode.OK;
         }
-        var program = (AdminCommand.Program) Objects.requireNonNull(spec).root().userObject();
-        String secret =
-                program.environment().getOrDefault("TARN_CLUSTER_SECRET", "").strip();
-        if (clusterListen == null || secret.isEmpty() || !names(peers).contains(name(clusterListen))) {
+        String secret = AdminCommand.Program.environmentOf(spec)
+                .getOrDefault("TARN_CLUSTER_SECRET", "")
+                .strip();
+        String self = clusterListen == null ? "" : NodeNames.of(clusterListen);
+        List<String> first = NodeNames.of(peers);
+        if (secret.isEmpty() || !first.contains(self)) {
             throw new IllegalArgumentException(
                     "in a cluster, set TARN_CLUSTER_SECRET, and give --peers and a --cluster-listen that is among them");
         }
-        String bind = name(Objects.requireNonNullElse(clusterBind, clusterListen));
-        try (Network network = Network.listen(name(clusterListen), bind, secret)) {
-            network.checkSecret(names(peers));
-            recover(new Site(dirs, EnumSet.allOf(Site.Part.class), network, names(peers), "", "", ""));
+        try (Network network = Network.listen(self, NodeNames.toBind(clusterBind, self), secret)) {
+            network.checkSecret(first);
+            recover(new Site(dirs, EnumSet.allOf(Site.Part.class), network, first, "", "", ""));
         }
         return ExitCode.OK;
-    }
-
-    private static List<String> names(List<InetSocketAddress> addresses) {
-        return addresses.stream().map(RecoverCommand::name).toList();
-    }
-
-    private static String name(InetSocketAddress address) {
-        return address.getHostString().toLowerCase(Locale.ROOT) + ":" + address.getPort();
     }
 
     private void recover(Site site) throws IOException {
         List<String> unknown = new ArrayList<>();
         Recovery.Outcome outcome =
-                Recovery.run(site, new Recovery.Request(file, names(ask), acceptLoss, dryRun), unknown::add);
+                Recovery.run(site, new Recovery.Request(file, NodeNames.of(ask), acceptLoss, dryRun), unknown::add);
         Path list = null;
         if (!dryRun && !unknown.isEmpty()) {
             list = Files.write(site.dirsByHealth().getFirst().resolve("unknown-shards.txt"), unknown);

@@ -17,6 +17,10 @@ public abstract class AdminCommand implements Callable<Integer> {
     /** What the top command gives to those below it. */
     public interface Program {
         Map<String, String> environment();
+
+        static Map<String, String> environmentOf(@Nullable CommandSpec command) {
+            return ((Program) Objects.requireNonNull(command).root().userObject()).environment();
+        }
     }
 
     @Spec
@@ -59,9 +63,8 @@ public abstract class AdminCommand implements Callable<Integer> {
     }
 
     protected final AdminClient server() throws IOException {
-        Program program = (Program) Objects.requireNonNull(spec).root().userObject();
         return new AdminClient(
-                AwsSettings.find(new AwsSettings.Flags(endpointUrl, profile, caBundle), program.environment()),
+                AwsSettings.find(new AwsSettings.Flags(endpointUrl, profile, caBundle), Program.environmentOf(spec)),
                 beforeCall);
     }
 

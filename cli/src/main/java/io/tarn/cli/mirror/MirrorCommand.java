@@ -2,6 +2,7 @@ package io.tarn.cli.mirror;
 
 import io.tarn.cli.client.AdminCommand;
 import io.tarn.cli.client.Output;
+import io.tarn.cli.client.RemotePath;
 import io.tarn.cli.client.S3Path;
 import io.tarn.cli.client.Table;
 import io.tarn.cli.client.Units;
@@ -29,20 +30,16 @@ import picocli.CommandLine.Parameters;
             MirrorCommand.Remove.class
         })
 public final class MirrorCommand {
-    private static final String PLACE = "REMOTE/BUCKET[/FOLDER]";
     private static final String NAME_HELP = "Default: the name of the bucket here.";
 
     private static Json request(@Nullable String name, String bucket, String place) {
-        String[] parts = place.split("/", 3);
-        if (parts.length < 2 || parts[0].isEmpty() || parts[1].isEmpty()) {
-            throw new IllegalArgumentException("'" + place + "' is not " + PLACE + ": see 'tarn remote list'");
-        }
-        String folder = parts.length == 3 ? parts[2] : "";
+        RemotePath there = RemotePath.parse(place);
+        String folder = there.folder();
         return new Json()
                 .put("name", Objects.requireNonNullElse(name, S3Path.bucket(bucket)))
                 .put("bucket", S3Path.bucket(bucket))
-                .put("remote", parts[0])
-                .put("remoteBucket", parts[1])
+                .put("remote", there.remote())
+                .put("remoteBucket", there.bucket())
                 .put("prefix", folder.isEmpty() || folder.endsWith("/") ? folder : folder + "/");
     }
 
@@ -80,7 +77,7 @@ public final class MirrorCommand {
         @Parameters(index = "0", paramLabel = "BUCKET", description = "A bucket or a snapshot.")
         private String bucket = "";
 
-        @Parameters(index = "1", paramLabel = PLACE, description = "Its bucket must exist.")
+        @Parameters(index = "1", paramLabel = RemotePath.FORM, description = "Its bucket must exist.")
         private String place = "";
 
         @Option(names = "--name", paramLabel = "NAME", description = NAME_HELP)
@@ -108,7 +105,7 @@ public final class MirrorCommand {
             description = "Copy a remote's objects into a bucket, with their metadata and tags.",
             footer = "tarn mirror import minio/datasets datasets")
     static final class Import extends AdminCommand {
-        @Parameters(index = "0", paramLabel = PLACE)
+        @Parameters(index = "0", paramLabel = RemotePath.FORM)
         private String place = "";
 
         @Parameters(index = "1", paramLabel = "BUCKET", description = "It must exist. Equal keys are overwritten.")

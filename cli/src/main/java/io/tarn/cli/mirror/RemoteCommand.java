@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -45,8 +44,7 @@ public final class RemoteCommand {
         private boolean fromInput;
 
         Json read() throws IOException {
-            Map<String, String> environment =
-                    ((AdminCommand.Program) Objects.requireNonNull(spec).root().userObject()).environment();
+            Map<String, String> environment = AdminCommand.Program.environmentOf(spec);
             List<String> keys = fromInput
                     ? List.of(new String(System.in.readNBytes(MOST_BYTES), UTF_8)
                             .strip()

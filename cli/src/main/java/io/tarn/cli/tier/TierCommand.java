@@ -2,6 +2,7 @@ package io.tarn.cli.tier;
 
 import io.tarn.cli.client.AdminCommand;
 import io.tarn.cli.client.Output;
+import io.tarn.cli.client.RemotePath;
 import io.tarn.cli.client.Table;
 import io.tarn.cli.client.Units;
 import io.tarn.gateway.admin.Json;
@@ -83,19 +84,16 @@ public final class TierCommand {
             description = "Keep the cold tier in a remote's bucket. Add the remote first with 'tarn remote add'.",
             footer = "tarn tier cold offsite/archive/tarn")
     static final class OpenCold extends AdminCommand {
-        @Parameters(paramLabel = "REMOTE/BUCKET[/FOLDER]", description = "The bucket must exist.")
+        @Parameters(paramLabel = RemotePath.FORM, description = "The bucket must exist.")
         private String place = "";
 
         @Override
         protected void run(Output out) throws IOException {
-            String[] parts = place.split("/", 3);
-            if (parts.length < 2) {
-                throw new IllegalArgumentException("'" + place + "' names no bucket: write REMOTE/BUCKET");
-            }
+            RemotePath there = RemotePath.parse(place);
             Json request = new Json()
-                    .put("remote", parts[0])
-                    .put("bucket", parts[1])
-                    .put("prefix", parts.length == 3 ? parts[2] : "");
+                    .put("remote", there.remote())
+                    .put("bucket", there.bucket())
+                    .put("prefix", there.folder());
             show(out, server().call("open-cold-tier", request));
         }
     }

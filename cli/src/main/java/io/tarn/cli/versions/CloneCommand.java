@@ -12,7 +12,7 @@ import picocli.CommandLine.Parameters;
         name = "clone",
         description = "Make a writable copy of a snapshot or bucket, at once.",
         footer = "tarn clone data--snap-v1 experiment")
-final class CloneCommand extends AdminCommand {
+public final class CloneCommand extends AdminCommand {
     @Parameters(index = "0", paramLabel = "SOURCE", description = "A snapshot or a bucket.")
     private String source = "";
 

@@ -19,7 +19,7 @@ import picocli.CommandLine.Parameters;
             "# What changed in one folder since a snapshot",
             "tarn diff data--snap-v1 data --prefix train/ --summary"
         })
-final class DiffCommand extends AdminCommand {
+public final class DiffCommand extends AdminCommand {
     @Parameters(index = "0", paramLabel = "FROM", description = "A snapshot or a bucket.")
     private String from = "";
 

@@ -18,7 +18,7 @@ import picocli.CommandLine.Parameters;
             "# Which models saw this file?",
             "tarn lineage data/train/0042.jpg"
         })
-final class LineageCommand extends AdminCommand {
+public final class LineageCommand extends AdminCommand {
     @Parameters(paramLabel = "NAME[/KEY]", description = "A snapshot or a bucket, or an object in one.")
     private String subject = "";
 

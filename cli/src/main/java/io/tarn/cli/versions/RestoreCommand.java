@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
         name = "restore",
         description = "Roll a bucket back to a snapshot, after snapshotting it as it is.",
         footer = {"tarn restore data v1", "tarn restore data v1 --prefix labels/"})
-final class RestoreCommand extends AdminCommand {
+public final class RestoreCommand extends AdminCommand {
     @Parameters(index = "0", paramLabel = "BUCKET", description = "The bucket to roll back.")
     private String bucket = "";
 

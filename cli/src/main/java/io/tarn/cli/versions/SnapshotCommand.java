@@ -28,7 +28,7 @@ import picocli.CommandLine.Parameters;
             VerifyCommand.class,
             SnapshotCommand.PublicKey.class
         })
-final class SnapshotCommand {
+public final class SnapshotCommand {
     @Command(
             name = "create",
             description = "Take a snapshot of a bucket.",
