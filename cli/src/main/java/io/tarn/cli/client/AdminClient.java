@@ -3,10 +3,11 @@ package io.tarn.cli.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tarn.cli.TextFiles;
+import io.tarn.cluster.StoreException;
 import io.tarn.gateway.admin.AdminApi;
 import io.tarn.gateway.admin.Json;
 import io.tarn.gateway.auth.RequestSigner;
-import java.io.ByteArrayInputStream;
+import io.tarn.objects.remote.Certificates;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
@@ -15,9 +16,6 @@ import java.net.URI;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
@@ -25,7 +23,6 @@ import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSocketFactory;
-import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -132,20 +129,11 @@ public final class AdminClient {
 
     private static SSLSocketFactory trusting(Path bundle) throws IOException {
         try {
-            KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
-            trusted.load(null, null);
-            InputStream pem = new ByteArrayInputStream(TextFiles.text(bundle).getBytes(UTF_8));
-            for (Certificate certificate :
-                    CertificateFactory.getInstance("X.509").generateCertificates(pem)) {
-                trusted.setCertificateEntry(Integer.toString(trusted.size()), certificate);
-            }
-            TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
-            trust.init(trusted);
             SSLContext context = SSLContext.getInstance("TLS");
-            context.init(null, trust.getTrustManagers(), null);
+            context.init(null, Certificates.trusting(TextFiles.text(bundle)), null);
             return context.getSocketFactory();
-        } catch (GeneralSecurityException e) {
-            throw new IOException(bundle + " is not a file of PEM certificates: " + e.getMessage(), e);
+        } catch (GeneralSecurityException | StoreException e) {
+            throw new IOException(bundle + " is not a file of PEM certificates", e);
         }
     }
 

@@ -1,21 +1,10 @@
 package io.tarn.objects.remote;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.TrustManager;
-import javax.net.ssl.TrustManagerFactory;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
@@ -62,7 +51,7 @@ final class Clients {
                         .useEnvironmentVariableValues(false)
                         .build());
         if (!remote.ca().isEmpty()) {
-            TrustManager[] trust = trusting(remote.ca());
+            TrustManager[] trust = Certificates.trusting(remote.ca());
             http.tlsTrustManagersProvider(() -> trust);
         }
         ProfileFile noProfiles = ProfileFile.aggregator().build();
@@ -88,25 +77,6 @@ final class Clients {
                         config -> config.defaultProfileFile(noProfiles).retryStrategy(RetryMode.STANDARD))
                 .httpClientBuilder(bounded)
                 .build();
-    }
-
-    private static TrustManager[] trusting(String pem) {
-        try {
-            KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
-            trusted.load(null, null);
-            for (Certificate certificate : CertificateFactory.getInstance("X.509")
-                    .generateCertificates(new ByteArrayInputStream(pem.getBytes(UTF_8)))) {
-                trusted.setCertificateEntry(Integer.toString(trusted.size()), certificate);
-            }
-            if (trusted.size() == 0) {
-                throw new CertificateException("no certificate");
-            }
-            TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
-            trust.init(trusted);
-            return trust.getTrustManagers();
-        } catch (GeneralSecurityException | IOException e) {
-            throw new StoreException(Reason.INVALID_ARGUMENT, "The CA is not a list of PEM certificates.", e);
-        }
     }
 
     private record BoundedBuilder(Apache5HttpClient.Builder http) implements SdkHttpClient.Builder<BoundedBuilder> {
