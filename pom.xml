@@ -140,6 +140,8 @@
           <version>3.6.1</version>
           <configuration>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <!-- The default is the file system's order, which differs between clones. -->
+            <runOrder>alphabetical</runOrder>
             <properties>
               <configurationParameters>
                 jqwik.database=
