@@ -25,10 +25,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nine hosts with a node each, and a gateway with none. The manager is on the first, which no test takes away. */
+@Isolated // A host that other tests starve counts as slow, and gets no shards.
 @Execution(ExecutionMode.SAME_THREAD)
 class AcrossHostsTest {
     private static final int HOSTS = 9;
@@ -67,6 +69,11 @@ class AcrossHostsTest {
         Nodes nodes = gateway.placement.nodes();
         TestCluster.await(() -> IntStream.rangeClosed(1, HOSTS)
                 .allMatch(node -> nodes.reach(node) == Reach.PROMPT && nodes.isUsable(node)));
+        // Each host finds out for itself that another is back.
+        for (TestStore host : cluster.running()) {
+            TestCluster.await(() -> IntStream.rangeClosed(1, HOSTS)
+                    .allMatch(node -> host.placement.nodes().reach(node) != Reach.DOWN));
+        }
     }
 
     private static FaultyNode disk(int host) {

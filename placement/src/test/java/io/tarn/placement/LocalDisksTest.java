@@ -49,15 +49,19 @@ class LocalDisksTest {
         return CompletableFuture.runAsync(task, run -> new Thread(run).start());
     }
 
-    /** Runs a task until it is stuck in a disk, and then lets the disk's time run out. */
-    private CompletableFuture<Void> outwait(Runnable task) {
+    /** Runs a task that gets stuck in a disk, lets the disk's time run out, and waits for the task's end. */
+    private void outwait(Runnable task) {
         CompletableFuture<Void> result = inBackground(task);
         stuck.join();
         DiskThreads disk = store.placement.nodes().disk(1);
         long now = System.nanoTime();
         disk.look(now);
-        disk.look(now + DiskThreads.PATIENCE.toNanos());
-        return result;
+        // Again and again, as heartbeats would: the caller may not have begun to wait yet.
+        TestCluster.await(() -> {
+            disk.look(now + DiskThreads.PATIENCE.toNanos());
+            return result.isDone();
+        });
+        result.join();
     }
 
     private List<String> problems() {
@@ -72,7 +76,7 @@ class LocalDisksTest {
     @Test
     void writesSealingAndReadsGoAroundADiskThatHangsInASync() {
         store.nodes.getFirst().beforeSync = this::hang;
-        outwait(() -> store.put(2 * store.unitBytes())).join();
+        outwait(() -> store.put(2 * store.unitBytes()));
         store.put(100);
         store.settle();
         store.verify();
@@ -92,7 +96,7 @@ class LocalDisksTest {
         store.placement.audit();
         store.nodes.getFirst().beforeRead = this::hang;
 
-        outwait(store::maintain).join();
+        outwait(store::maintain);
         store.verify();
 
         resume.complete(null);

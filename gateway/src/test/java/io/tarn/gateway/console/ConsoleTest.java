@@ -100,7 +100,8 @@ class ConsoleTest {
         assertThat(ownRights(session, later).text()).contains("SignatureDoesNotMatch");
         assertThat(ownRights(derive(session, later), later).text()).contains("SignatureDoesNotMatch");
         assertThat(admin("own-buckets", "{}").as(session).send().text()).contains("SignatureDoesNotMatch");
-        assertThat(ownRights(derive(ann, token(-1)), token(-1)).text()).contains("ExpiredToken");
+        String expired = token(-1);
+        assertThat(ownRights(derive(ann, expired), expired).text()).contains("ExpiredToken");
         for (String bad : List.of(token(13 * 3600), "console.2.1.", token + token, token + "x")) {
             assertThat(ownRights(derive(ann, bad), bad).text()).contains("InvalidToken");
         }

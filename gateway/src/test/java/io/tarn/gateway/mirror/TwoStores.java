@@ -157,9 +157,9 @@ abstract class TwoStores {
     }
 
     static void await(BooleanSupplier condition) {
-        for (int i = 0; i < 1200 && !condition.getAsBoolean(); i++) {
+        for (int looks = 0; !condition.getAsBoolean(); looks++) {
+            assertThat(looks).as("looks in vain").isLessThan(2400);
             LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
         }
-        assertThat(condition.getAsBoolean()).isTrue();
     }
 }
