@@ -1,10 +1,13 @@
 """Mirrors and imports against a real MinIO, through kill -9 of either side. See docs/mirroring.md."""
 
 import base64
+import contextlib
 import hashlib
 import io
 import json
 import random
+import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -59,13 +62,31 @@ def uploads(s3, key):
     return s3.list_multipart_uploads(Bucket="data", Prefix=key).get("Uploads", [])
 
 
+@contextlib.contextmanager
+def stopped_once(condition, what, process):
+    """Runs the process in slices too short for a large object, until the condition holds. It stays stopped inside."""
+    deadline = time.monotonic() + 180
+    try:
+        while True:
+            process.send_signal(signal.SIGSTOP)
+            if condition():
+                break
+            assert time.monotonic() < deadline, f"gave up waiting for {what}"
+            process.send_signal(signal.SIGCONT)
+            time.sleep(0.02)
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
 def kill_each_side_in_mid_pass(server, minio, destination, *command):
     """The kills come while the destination has a large object half uploaded."""
+    source = minio if destination is server else server
     watcher = destination.s3()
     with ThreadPoolExecutor(1) as pool:
         started = pool.submit(mirror, server, *command)
-        wait_for(lambda: uploads(watcher, "1-large"), "the first large object")
-        minio.kill()
+        with stopped_once(lambda: uploads(watcher, "1-large"), "the first large object", source.process):
+            minio.kill()
         started.result()
     failed = mirror(server, "run", "data", check=False)
     assert failed.returncode == 1 and b"the pass failed" in failed.stderr
@@ -77,8 +98,9 @@ def kill_each_side_in_mid_pass(server, minio, destination, *command):
     earlier = uploads(watcher, "z-large")
     with ThreadPoolExecutor(1) as pool:
         pool.submit(mirror, server, "resume", "data", check=False)
-        wait_for(lambda: any(each not in earlier for each in uploads(watcher, "z-large")), "the last large object")
-        server.kill()
+        with stopped_once(lambda: any(each not in earlier for each in uploads(watcher, "z-large")),
+                          "the last large object", source.process):
+            server.kill()
     log = server.output()
     server.start()
     wait_for(lambda: status(server)["state"] == "current", "the pass to end by itself")

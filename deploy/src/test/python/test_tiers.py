@@ -86,8 +86,8 @@ def test_the_cold_tier_survives_the_death_of_either_side(new_server, cold_bucket
     rng = random.Random(1)
     large, small, local = rng.randbytes(160 * MIB), rng.randbytes(5000), rng.randbytes(5000)
     s3 = server.s3()
+    s3.put_object(Bucket="data", Key="small", Body=small)  # first, or reading ahead from the other's tail may fetch it
     s3.put_object(Bucket="data", Key="large", Body=large)
-    s3.put_object(Bucket="data", Key="small", Body=small)
     s3.put_object(Bucket="data", Key="local", Body=local, StorageClass="STANDARD_IA")
     s3.create_bucket(Bucket="data--snap-before")
     s3 = seal(server)

@@ -6,7 +6,7 @@ from urllib.parse import urlencode, urlsplit
 
 from harness import wait_for
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
+from selenium.common.exceptions import ElementClickInterceptedException, StaleElementReferenceException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
@@ -75,7 +75,7 @@ class Console:
         def attempt():
             try:
                 return condition()
-            except StaleElementReferenceException:
+            except (StaleElementReferenceException, ElementClickInterceptedException):  # the page was redrawn meanwhile
                 return None
         try:
             return wait_for(attempt, what, seconds=40)

@@ -213,7 +213,7 @@ def test_another_site_can_neither_act_nor_frame(console, s3, bucket):
         console.driver.get(f"http://{OTHER_SITE}:{site.server_port}/")
         console.sees("sent")
         site.shutdown()
-    assert any("frame-ancestors" in error for error in console.errors())
+    console.until(lambda: any("frame-ancestors" in error for error in console.errors()), "the frame's refusal")
     assert keys_of(s3, bucket) == ["kept"]
     assert s3.list_buckets(Prefix=f"{bucket}--snap-")["Buckets"] == []
     console.open("audit", type="denial")

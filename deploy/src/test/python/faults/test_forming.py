@@ -1,5 +1,6 @@
 """How nodes become a cluster, and which are kept out."""
 
+import functools
 import shutil
 import signal
 
@@ -48,6 +49,7 @@ def test_a_server_grows_into_a_cluster_that_can_do_without_it(new_cluster):
     cluster.start()
     data.add(gateway.s3(retries=True))
     data.verify(gateway.s3(retries=True))
+    cluster.wait_whole()
 
     assert gateway.tarn("cluster", "drain", first.address).returncode == 0
     cluster.wait_drained(first)
@@ -71,14 +73,24 @@ def test_the_caches_of_a_group_fetch_a_dataset_once(new_cluster):
         data.add(store.s3())
     store.s3().create_bucket(Bucket=(snapshot := f"{data.bucket}--snap-v1"))
 
-    def fetched_bytes():
-        return [node.admin("cache-status")[-1]["fetchedBytes"] for node in caches]
+    def knows_the_other(s3):
+        store.s3().put_object(Bucket=data.bucket, Key="probe", Body=b"x")
+        s3.get_object(Bucket=data.bucket, Key="probe")["Body"].read()
+        again = s3.get_object(Bucket=data.bucket, Key="probe")
+        return again["Body"].read() and again["ResponseMetadata"]["HTTPHeaders"]["x-tarn-cache"] == "peer"
+
+    def fetched_bytes(before=(0, 0)):
+        return [node.admin("cache-status")[-1]["fetchedBytes"] - past for node, past in zip(caches, before)]
+
+    for node in caches:
+        wait_for(functools.partial(knows_the_other, node.s3()), f"{node} to learn of the other cache")
+    probes = fetched_bytes()
 
     data.verify(caches[0].s3(), snapshot)
-    fetched = fetched_bytes()
+    fetched = fetched_bytes(probes)
     assert all(fetched) and sum(data.sizes.values()) <= sum(fetched) < 1.1 * sum(data.sizes.values())
     assert set(data.verify(caches[1].s3(), snapshot)) == {"hit", "peer"}
-    assert fetched_bytes() == fetched
+    assert fetched_bytes(probes) == fetched
 
     caches[0].stop()
     data.verify(caches[1].s3(), snapshot)

@@ -9,6 +9,7 @@ import pytest
 from botocore.exceptions import ClientError
 from cluster import eventually
 from dataset import Dataset
+from harness import wait_for
 
 
 def test_nine_nodes_read_with_any_three_gone(new_cluster, seed):
@@ -24,7 +25,7 @@ def test_nine_nodes_read_with_any_three_gone(new_cluster, seed):
             for node in triple:
                 faults.enter_context(node.paused())
             data.verify(gateway.s3())
-        cluster.wait_whole()
+        cluster.wait_whole(check=True)  # which also waits until the gateway itself has heard from them again
     for node in rng.sample(storage, 3):
         node.stop()
     data.verify(gateway.s3())
@@ -45,7 +46,7 @@ def test_six_nodes_go_on_without_the_leader_and_another(new_cluster, seed, capsy
         print(f"\nThe first write after the loss took {time.monotonic() - start:.1f} s")
     data.add(s3)
     data.verify(s3)
-    assert cluster.status()["problems"]
+    wait_for(lambda: eventually(cluster.status, "the status")["problems"], "the loss to be reported")
 
 
 def test_with_no_quorum_clients_are_told_why(new_cluster):
@@ -61,7 +62,7 @@ def test_with_no_quorum_clients_are_told_why(new_cluster):
                 attempt(s3)
             assert refusal.value.response["ResponseMetadata"]["HTTPStatusCode"] == 503
         assert "majority" in str(refusal.value)
-    cluster.wait_whole()
+    cluster.wait_whole(check=True)
     data.add(s3)
     data.verify(s3)
 
