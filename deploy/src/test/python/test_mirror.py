@@ -1,4 +1,4 @@
-"""Mirrors and imports against a real MinIO, through kill -9 of either side. See docs/mirroring.md."""
+"""Mirrors and imports against a real MinIO, through kill -9 of either side. See docs/tiers.md."""
 
 import base64
 import contextlib
