@@ -49,6 +49,12 @@ final class Database implements AutoCloseable {
     // Also bounds the log that a restart replays. The members of one process share it, down to the least.
     private static final long MEMTABLE_BYTES = 32L << 20;
     private static final long LEAST_MEMTABLE_BYTES = 8L << 20;
+    // A range takes no room in the memtable, but as long to replay as the keys in it.
+    private static final int MOST_DELETED_RANGES = 300;
+    // Every flush spans all tables, so merging a few rewrites the whole first level. Below it, small files let the
+    // tables that only grow at their ends move down without being rewritten.
+    private static final long FIRST_LEVEL_BYTES = 64L << 20;
+    private static final long FIRST_LEVEL_FILE_BYTES = 16L << 20;
 
     static {
         RocksDB.loadLibrary();
@@ -61,8 +67,8 @@ final class Database implements AutoCloseable {
     private final WriteOptions unlogged = new WriteOptions().setDisableWAL(true);
     private final Options options;
     private final RocksDB db;
-    // One party for each moment in use: closing a handle under a reader would crash the JVM.
-    private final Phaser moments = new Phaser(1);
+    // One party for each moment in use and each scan that outlasts one: closing under them would crash the JVM.
+    private final Phaser users = new Phaser(1);
     private final ChangeHistory history = new ChangeHistory();
     private final boolean keepsHistory;
     private volatile Moment newest;
@@ -78,6 +84,10 @@ final class Database implements AutoCloseable {
                 .setCreateIfMissing(true)
                 .setWriteBufferSize(Math.max(LEAST_MEMTABLE_BYTES, MEMTABLE_BYTES / localMembers))
                 .setMaxWriteBufferNumber(3)
+                .setMemtableMaxRangeDeletions(MOST_DELETED_RANGES)
+                .setMaxBytesForLevelBase(FIRST_LEVEL_BYTES)
+                .setTargetFileSizeBase(FIRST_LEVEL_FILE_BYTES)
+                .setTargetFileSizeMultiplier(2)
                 .setMemtablePrefixBloomSizeRatio(0.02)
                 .setMemtableWholeKeyFiltering(true)
                 .setAllowFAllocate(false)
@@ -233,8 +243,7 @@ final class Database implements AutoCloseable {
     }
 
     private Moment newMoment(long index) {
-        moments.register();
-        return new Moment(db, index, moments::arriveAndDeregister);
+        return new Moment(db, index, users);
     }
 
     /** Refuses new readers, and stops a write that is waiting for room. */
@@ -251,7 +260,7 @@ final class Database implements AutoCloseable {
     public void close() {
         beginClosing();
         newest.leave();
-        moments.arriveAndAwaitAdvance();
+        users.arriveAndAwaitAdvance();
         db.close();
         closeOptions();
     }

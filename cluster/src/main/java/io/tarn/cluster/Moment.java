@@ -2,6 +2,7 @@ package io.tarn.cluster;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -18,16 +19,17 @@ final class Moment implements View {
     private final long index;
     private final Snapshot snapshot;
     private final ReadOptions options;
-    private final Runnable onRelease;
+    private final Phaser usersOfDb;
     private final AtomicInteger users = new AtomicInteger(1);
     private final Map<Object, Object> memos = new ConcurrentHashMap<>();
 
-    Moment(RocksDB db, long index, Runnable onRelease) {
+    Moment(RocksDB db, long index, Phaser usersOfDb) {
+        usersOfDb.register();
         this.index = index;
         this.db = db;
         this.snapshot = db.getSnapshot();
         this.options = new ReadOptions().setSnapshot(snapshot);
-        this.onRelease = onRelease;
+        this.usersOfDb = usersOfDb;
     }
 
     /** Of the last log entry that it includes. */
@@ -44,7 +46,7 @@ final class Moment implements View {
         if (users.decrementAndGet() == 0) {
             options.close();
             db.releaseSnapshot(snapshot);
-            onRelease.run();
+            usersOfDb.arriveAndDeregister();
         }
     }
 
@@ -70,14 +72,17 @@ final class Moment implements View {
 
     @Override
     public Cursor scan(byte[] from, byte[] to) {
-        Cursor cursor = new RocksCursor(to, true);
+        Cursor cursor = new RocksCursor(to, new ReadOptions().setSnapshot(snapshot), () -> {});
         cursor.seek(from);
         return cursor;
     }
 
+    /** The cursor keeps its own files and no snapshot, so it may be used after leaving the moment. */
     @Override
     public Cursor scanAll() {
-        Cursor cursor = new RocksCursor(Key.in(0xFF).bytes(), false);
+        usersOfDb.register();
+        Cursor cursor = new RocksCursor(
+                Key.in(0xFF).bytes(), new ReadOptions().setFillCache(false), usersOfDb::arriveAndDeregister);
         cursor.seek(Key.in(1).bytes());
         return cursor;
     }
@@ -86,12 +91,13 @@ final class Moment implements View {
         private final Slice bound;
         private final ReadOptions bounded;
         private final RocksIterator iterator;
+        private final Runnable onClose;
         private byte @Nullable [] key;
 
-        RocksCursor(byte[] to, boolean fillCache) {
+        RocksCursor(byte[] to, ReadOptions owned, Runnable onClose) {
+            this.onClose = onClose;
             bound = new Slice(to);
-            bounded = new ReadOptions().setSnapshot(snapshot).setIterateUpperBound(bound);
-            bounded.setFillCache(fillCache);
+            bounded = owned.setIterateUpperBound(bound);
             iterator = db.newIterator(bounded);
         }
 
@@ -142,9 +148,12 @@ final class Moment implements View {
         @Override
         public void close() {
             key = null;
-            iterator.close();
-            bounded.close();
-            bound.close();
+            if (iterator.isOwningHandle()) {
+                iterator.close();
+                bounded.close();
+                bound.close();
+                onClose.run();
+            }
         }
     }
 }

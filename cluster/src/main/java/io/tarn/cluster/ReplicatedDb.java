@@ -11,6 +11,7 @@ import io.tarn.cluster.proto.Outcomes;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -123,6 +124,27 @@ public final class ReplicatedDb implements AutoCloseable {
     /** Reads one moment, which includes every command that has returned. The reader runs once. */
     public <T extends @Nullable Object> T read(Function<View, T> reader) {
         return reads.read(reader);
+    }
+
+    /**
+     * Reads every row of one such moment, however long that takes. Under {@link #read}, RocksDB could drop no row that
+     * was deleted meanwhile, and listings would wade through them all.
+     */
+    public void readAll(Consumer<Cursor> reader) {
+        Optional<Cursor> local = read(view -> {
+            if (view instanceof Moment) {
+                return Optional.of(view.scanAll());
+            }
+            lend(view.scanAll(), reader);
+            return Optional.empty();
+        });
+        local.ifPresent(rows -> lend(rows, reader));
+    }
+
+    private static void lend(Cursor rows, Consumer<Cursor> reader) {
+        try (rows) {
+            reader.accept(rows);
+        }
     }
 
     /** Why every command fails, if this process holds the whole group and too much of it has failed. */

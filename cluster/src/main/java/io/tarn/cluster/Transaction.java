@@ -3,6 +3,7 @@ package io.tarn.cluster;
 import com.google.protobuf.MessageLite;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
@@ -18,6 +19,8 @@ import org.rocksdb.WriteBatch;
 /** The changes of one log entry, laid over the database so that later commands see earlier ones. */
 public final class Transaction implements View {
     private static final byte[] DELETED = new byte[0];
+    // Shorter runs are not worth the look at what lies between them, or the seek that a range costs each scan.
+    private static final int LEAST_RANGE_ROWS = 200;
 
     private final View base;
     private final long timeMillis;
@@ -97,12 +100,55 @@ public final class Transaction implements View {
     }
 
     void copyTo(WriteBatch batch) throws RocksDBException {
+        List<byte[]> deleted = new ArrayList<>();
         for (Map.Entry<byte[], byte[]> change : changes.entrySet()) {
-            if (isDeleted(change.getValue())) {
-                batch.delete(change.getKey());
-            } else {
-                batch.put(change.getKey(), change.getValue());
+            byte[] key = change.getKey();
+            if (!deleted.isEmpty() && (!isDeleted(change.getValue()) || key[0] != deleted.getFirst()[0])) {
+                copyDeletions(deleted, batch);
+                deleted.clear();
             }
+            if (isDeleted(change.getValue())) {
+                deleted.add(key);
+            } else {
+                batch.put(key, change.getValue());
+            }
+        }
+        copyDeletions(deleted, batch);
+    }
+
+    /**
+     * Deletes neighbours as a range, which a scan jumps over. Single tombstones it must step through, until RocksDB has
+     * compacted them all away.
+     *
+     * @param keys in order, in one table, and with no other change between them
+     */
+    private void copyDeletions(List<byte[]> keys, WriteBatch batch) throws RocksDBException {
+        List<byte[]> rest = keys;
+        while (rest.size() >= LEAST_RANGE_ROWS) {
+            int count = countBeforeSurvivor(rest);
+            if (count < LEAST_RANGE_ROWS) {
+                break;
+            }
+            batch.deleteRange(rest.getFirst(), Key.after(rest.get(count - 1)));
+            rest = rest.subList(count, rest.size());
+        }
+        for (byte[] key : rest) {
+            batch.delete(key);
+        }
+    }
+
+    /** How many of the keys come before the first stored row that lies among them and is not one of them. */
+    private int countBeforeSurvivor(List<byte[]> keys) {
+        try (Cursor stored = base.scan(keys.getFirst(), Key.after(keys.getLast()))) {
+            for (int count = 0; stored.valid(); count++) {
+                int order = Arrays.compareUnsigned(stored.key(), keys.get(count));
+                if (order < 0) {
+                    return count;
+                } else if (order == 0) {
+                    stored.next();
+                }
+            }
+            return keys.size();
         }
     }
 

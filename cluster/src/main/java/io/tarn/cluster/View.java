@@ -17,7 +17,7 @@ public interface View {
         return compute.get();
     }
 
-    /** Every row that the rules have written, for a backup. It pushes nothing out of RocksDB's cache. */
+    /** Every row that the rules have written, at this moment or a later one. It spares RocksDB's cache. */
     default Cursor scanAll() {
         return scan(Key.in(1).bytes(), Key.in(0xFF).bytes());
     }

@@ -74,11 +74,15 @@ final class BackupFile {
 
         Writer add(View view) {
             try (Cursor cursor = view.scanAll()) {
-                do {
-                    pace.accept(() -> addSlice(cursor));
-                } while (cursor.valid());
+                addRows(cursor);
             }
             return this;
+        }
+
+        void addRows(Cursor cursor) {
+            do {
+                pace.accept(() -> addSlice(cursor));
+            } while (cursor.valid());
         }
 
         private void addSlice(Cursor cursor) {

@@ -1,6 +1,7 @@
 package io.tarn.objects.backup;
 
 import com.google.protobuf.ByteString;
+import io.tarn.cluster.View;
 import io.tarn.metadata.Namespace;
 import io.tarn.objects.crypto.Keyring;
 import io.tarn.objects.proto.BackupHeader;
@@ -41,13 +42,11 @@ record Dumper(Namespace namespace, Safekeeping safekeeping) {
 
     BackupHeader write(BackupHeader.Builder draft, OutputStream out, Consumer<Runnable> pace) {
         try (BackupFile.Writer file = new BackupFile.Writer(out, pace)) {
+            // The rows are no older than the header says.
             draft.setMillis(System.currentTimeMillis());
-            BackupHeader header = namespace.db().read(view -> {
-                BackupHeader begun =
-                        file.begin(draft.setNamespaceRevision(view.revision()).build());
-                file.add(view);
-                return begun;
-            });
+            draft.setNamespaceRevision(namespace.db().read(View::revision));
+            BackupHeader header = file.begin(draft.build());
+            namespace.db().readAll(file::addRows);
             safekeeping.read(file::add);
             return header;
         } catch (IOException e) {
