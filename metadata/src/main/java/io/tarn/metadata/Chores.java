@@ -30,6 +30,14 @@ public final class Chores {
         this.log = log;
     }
 
+    /** How many are in the queue. */
+    public long waiting() {
+        return log.read(view -> {
+            byte[] done = view.get(DONE_UP_TO);
+            return Table.CHORE.lastId(view) - (done == null ? 0 : Key.numberAt(done, 1));
+        });
+    }
+
     /** Does one step. False if there was nothing to do. */
     public boolean step() {
         if (log.read(view -> first(view).isEmpty())) {

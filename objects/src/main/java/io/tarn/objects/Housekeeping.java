@@ -1,6 +1,7 @@
 package io.tarn.objects;
 
 import io.tarn.cluster.Pacer;
+import io.tarn.metadata.Chores;
 import io.tarn.metadata.LifecyclePass;
 import io.tarn.metadata.Namespace;
 import io.tarn.metadata.proto.Notice;
@@ -16,6 +17,8 @@ final class Housekeeping implements AutoCloseable {
     private static final Duration TICK = Duration.ofMillis(500);
     private static final Duration AUDIT_INTERVAL = Duration.ofMinutes(1);
     private static final int NOTICES_A_STEP = 100;
+    // Among clients, this many shares are about half of the time.
+    private static final int MOST_CHORE_SHARES = 20;
 
     private final Namespace namespace;
     private final Placement placement;
@@ -23,6 +26,7 @@ final class Housekeeping implements AutoCloseable {
     private final List<Job> jobs;
     private volatile boolean open = true;
     private volatile boolean flattening;
+    private long choreSteps;
 
     Housekeeping(Namespace namespace, Placement placement, WriterLease lease, Pacer pacer, StoreConfig.Upkeep upkeep) {
         this.namespace = namespace;
@@ -82,7 +86,11 @@ final class Housekeeping implements AutoCloseable {
 
     private boolean doChore() {
         boolean wasFlattening = flattening;
-        boolean worked = paced(namespace.chores()::step);
+        // Each waiting chore has a share of the time. With one for all, snapshots of a busy bucket are dropped faster
+        // than they are swept, and their space never comes back.
+        Chores chores = namespace.chores();
+        boolean rests = ++choreSteps % Math.clamp(chores.waiting(), 1, MOST_CHORE_SHARES) == 0;
+        boolean worked = rests ? paced(chores::step) : chores.step();
         if (worked || !wasFlattening) {
             return worked;
         }

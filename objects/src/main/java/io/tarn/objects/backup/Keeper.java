@@ -32,9 +32,14 @@ import org.slf4j.LoggerFactory;
 final class Keeper {
     private static final Logger LOG = LoggerFactory.getLogger(Keeper.class);
     private static final int KEPT = 2;
-    /** However large the metadata, backups take a twentieth of one thread's time. */
+    /** However large the metadata, backups take a twentieth of one thread's time for each of their shares. */
     private static final int TIME_PER_WORK = 20;
+    /** With one share, twenty million objects take half an hour, and no deleted file could go for that long. */
+    private static final int MOST_SHARES = 5;
+    /** The changes in the lives of about eight containers, so a few GB of files. */
+    private static final int CHANGES_A_SHARE = 40;
 
+    private static final int SLICES_A_LOOK = 100;
     private static final int ATTEMPTS = 4;
     private static final Duration REST_AFTER_FAILURE = Duration.ofSeconds(5);
     private static final Duration LONGEST_SURVEY_INTERVAL = Duration.ofMinutes(1);
@@ -54,6 +59,8 @@ final class Keeper {
     private @Nullable BackupHeader newest;
     private boolean lacksCopies;
     private long covered;
+    private int shares = 1;
+    private long slices;
     private long workNanos;
     private long surveyedAt;
     private long readBackAt = System.nanoTime();
@@ -86,7 +93,7 @@ final class Keeper {
             survey();
         }
         long now = System.currentTimeMillis();
-        ManagerState state = safekeeping.cover(covered);
+        ManagerState state = lookAtBacklog();
         BackupHeader last = newest;
         boolean pressing = last == null
                 || lacksCopies
@@ -106,13 +113,20 @@ final class Keeper {
         return due && (hurry || hasRested(pressing || scheduled)) && take();
     }
 
+    private ManagerState lookAtBacklog() {
+        ManagerState state = safekeeping.cover(covered);
+        long waiting = state.getAwaitsBackup() ? state.getLastChange() - covered : 0;
+        shares = Math.clamp(1 + waiting / CHANGES_A_SHARE, 1, MOST_SHARES);
+        return state;
+    }
+
     private boolean hasRested(boolean needed) {
         Duration work = Duration.ofNanos(workNanos);
         if (status.getFailures() > 0 && !isPast(triedAt, REST_AFTER_FAILURE)) {
             return false;
         }
         // The pacer's rests count too. Files wait out the grace period anyway.
-        return (isPast(begunAt, work.multipliedBy(TIME_PER_WORK)) && (needed || isPast(triedAt, grace)))
+        return (isPast(begunAt, work.multipliedBy(TIME_PER_WORK / shares)) && (needed || isPast(triedAt, grace)))
                 || (isPast(triedAt, work) && isPast(triedAt, REST_AFTER_FAILURE) && safekeeping.room(0) != Room.PLENTY);
     }
 
@@ -242,7 +256,11 @@ final class Keeper {
     }
 
     private void timed(Runnable slice) {
-        pace.accept(() -> {
+        if (++slices % SLICES_A_LOOK == 0) {
+            lookAtBacklog();
+        }
+        Consumer<Runnable> runner = slices % shares == 0 ? pace : Runnable::run;
+        runner.accept(() -> {
             long start = System.nanoTime();
             slice.run();
             workNanos += System.nanoTime() - start;
