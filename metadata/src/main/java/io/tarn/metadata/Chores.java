@@ -30,17 +30,14 @@ public final class Chores {
         this.log = log;
     }
 
-    /** How many are in the queue. */
-    public long waiting() {
-        return log.read(view -> {
-            byte[] done = view.get(DONE_UP_TO);
-            return Table.CHORE.lastId(view) - (done == null ? 0 : Key.numberAt(done, 1));
-        });
+    /** How many are in the queue, up to a limit. */
+    public int waiting(int limit) {
+        return log.read(view -> next(view, limit).size());
     }
 
     /** Does one step. False if there was nothing to do. */
     public boolean step() {
-        if (log.read(view -> first(view).isEmpty())) {
+        if (waiting(1) == 0) {
             return false;
         }
         log.submit(Command.newBuilder().setRunChores(ROWS_A_STEP));
@@ -62,7 +59,7 @@ public final class Chores {
 
     static void run(Transaction tx, int rows) {
         for (int left = rows; left > 0; ) {
-            List<byte[]> first = first(tx);
+            List<byte[]> first = next(tx, 1);
             if (first.isEmpty()) {
                 return;
             }
@@ -93,8 +90,8 @@ public final class Chores {
         };
     }
 
-    private static List<byte[]> first(View view) {
+    private static List<byte[]> next(View view, int limit) {
         byte[] done = view.get(DONE_UP_TO);
-        return Records.keys(view, done == null ? Table.CHORE.all() : done, Key.afterPrefix(Table.CHORE.all()), 1);
+        return Records.keys(view, done == null ? Table.CHORE.all() : done, Key.afterPrefix(Table.CHORE.all()), limit);
     }
 }

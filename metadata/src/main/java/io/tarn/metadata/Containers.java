@@ -85,7 +85,7 @@ public final class Containers {
 
     /** Seals a lease's containers at the end of what was committed. */
     static void sealAll(Transaction tx, long lease) {
-        for (byte[] key : Records.keysUnder(tx, Table.LEASED.row(lease), Integer.MAX_VALUE)) {
+        for (byte[] key : Records.keysUnder(tx, Table.LEASED.row(lease))) {
             seal(tx, Key.numberAt(key, Table.SECOND), 0);
         }
     }

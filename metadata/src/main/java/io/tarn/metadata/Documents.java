@@ -10,9 +10,9 @@ import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.Transaction;
 import io.tarn.cluster.View;
 import io.tarn.metadata.proto.Command;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Small opaque records by kind and name, such as identities and keys. */
@@ -47,16 +47,9 @@ public final class Documents {
         byte[] first = key(kind, prefix);
         byte[] from = after.isEmpty() ? first : Listing.start(first, key(kind, after));
         int nameAt = key(kind, "").length;
-        return log.read(view -> {
-            List<Document> documents = new ArrayList<>();
-            try (Cursor rows = view.scan(from, Key.afterPrefix(first))) {
-                for (; rows.valid() && documents.size() < limit; rows.next()) {
-                    documents.add(new Document(
-                            new String(Key.tailAt(rows.key(), nameAt), UTF_8), ByteString.copyFrom(rows.value())));
-                }
-            }
-            return documents;
-        });
+        Function<Cursor, Document> document =
+                row -> new Document(new String(Key.tailAt(row.key(), nameAt), UTF_8), ByteString.copyFrom(row.value()));
+        return log.read(view -> Records.collect(view, from, Key.afterPrefix(first), limit, document));
     }
 
     /** Makes all the changes, in order; or none, with {@code CONFLICT}, if a document is not as expected. */

@@ -1,13 +1,12 @@
 package io.tarn.metadata;
 
 import com.google.protobuf.ByteString;
-import io.tarn.cluster.Cursor;
 import io.tarn.cluster.Key;
 import io.tarn.cluster.Seed;
-import io.tarn.cluster.View;
 import io.tarn.metadata.proto.Notice;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Makes a namespace out of a backup fit to go on. */
 public record NamespaceRecovery(Seed seed) {
@@ -15,18 +14,10 @@ public record NamespaceRecovery(Seed seed) {
 
     /** The containers whose retirement the container manager may not have heard of. */
     public Set<Long> retiring() {
-        return seed.read(view -> {
-            Set<Long> ids = new HashSet<>();
-            try (Cursor rows = view.scanPrefix(Table.OUTBOX.all())) {
-                for (; rows.valid(); rows.next()) {
-                    Notice notice = rows.value(Notice.parser());
-                    if (notice.getRetired()) {
-                        ids.add(notice.getContainer());
-                    }
-                }
-            }
-            return ids;
-        });
+        return seed.read(view -> Records.under(view, Table.OUTBOX.all(), Notice.parser())).stream()
+                .filter(Notice::getRetired)
+                .map(Notice::getContainer)
+                .collect(Collectors.toCollection(HashSet::new));
     }
 
     /** Ends every lease, and moves every counter on. Returns the containers that have live bytes. */
@@ -37,17 +28,9 @@ public record NamespaceRecovery(Seed seed) {
                 table.setLastId(tx, Seed.beyond(table.lastId(tx), clock, GAP));
             }
         });
-        return seed.read(NamespaceRecovery::containers);
-    }
-
-    private static Set<Long> containers(View view) {
-        Set<Long> ids = new HashSet<>();
-        try (Cursor rows = view.scanPrefix(Table.CONTAINER.all())) {
-            for (; rows.valid(); rows.next()) {
-                ids.add(Key.numberAt(rows.key(), 1));
-            }
-        }
-        return ids;
+        return seed.read(view -> Records.keysUnder(view, Table.CONTAINER.all())).stream()
+                .map(key -> Key.numberAt(key, 1))
+                .collect(Collectors.toCollection(HashSet::new));
     }
 
     public void putDocument(String kind, String name, ByteString value) {

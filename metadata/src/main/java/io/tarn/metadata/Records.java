@@ -7,6 +7,7 @@ import io.tarn.cluster.View;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Function;
 
 /** Reading records that must exist, and runs of them. */
 final class Records {
@@ -26,31 +27,29 @@ final class Records {
 
     /** At most {@code limit} records under the prefix, starting at {@code from}. */
     static <T> List<T> under(View view, byte[] prefix, byte[] from, int limit, Parser<T> parser) {
-        List<T> records = new ArrayList<>();
-        try (Cursor cursor = view.scan(from, Key.afterPrefix(prefix))) {
-            for (; cursor.valid() && records.size() < limit; cursor.next()) {
-                records.add(cursor.value(parser));
-            }
-        }
-        return records;
+        return collect(view, from, Key.afterPrefix(prefix), limit, row -> row.value(parser));
     }
 
-    /** At most {@code limit} keys, from {@code from} up to but not including {@code to}. */
     static List<byte[]> keys(View view, byte[] from, byte[] to, int limit) {
-        List<byte[]> keys = new ArrayList<>();
-        try (Cursor cursor = view.scan(from, to)) {
-            while (cursor.valid()) {
-                keys.add(cursor.key());
-                if (keys.size() == limit) {
-                    break;
-                }
-                cursor.next();
-            }
-        }
-        return keys;
+        return collect(view, from, to, limit, Cursor::key);
     }
 
-    static List<byte[]> keysUnder(View view, byte[] prefix, int limit) {
-        return keys(view, prefix, Key.afterPrefix(prefix), limit);
+    static List<byte[]> keysUnder(View view, byte[] prefix) {
+        return keys(view, prefix, Key.afterPrefix(prefix), Integer.MAX_VALUE);
+    }
+
+    /** Something of each of at most {@code limit} rows, from {@code from} up to but not including {@code to}. */
+    static <T> List<T> collect(View view, byte[] from, byte[] to, int limit, Function<Cursor, T> part) {
+        List<T> parts = new ArrayList<>();
+        try (Cursor rows = view.scan(from, to)) {
+            while (rows.valid() && parts.size() < limit) {
+                parts.add(part.apply(rows));
+                // The step after the last could cross any number of deleted rows.
+                if (parts.size() < limit) {
+                    rows.next();
+                }
+            }
+        }
+        return parts;
     }
 }

@@ -1,17 +1,18 @@
 package io.tarn.metadata;
 
+import com.google.protobuf.Parser;
 import io.tarn.cluster.Cursor;
 import io.tarn.cluster.Key;
 import io.tarn.cluster.View;
 import io.tarn.metadata.proto.Blob;
 import io.tarn.metadata.proto.Chore;
 import io.tarn.metadata.proto.Container;
+import io.tarn.metadata.proto.Extent;
 import io.tarn.metadata.proto.Part;
 import io.tarn.metadata.proto.Row;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAccumulator;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 
@@ -71,35 +72,20 @@ public record References(Namespace namespace) {
     }
 
     private static void eachReference(View view, LongConsumer blob) {
-        BiConsumer<byte[], byte[]> row = (_, value) ->
-                blob.accept(View.parse(value, Row.parser()).getObject().getBlob());
-        each(view, Table.CURRENT, row);
-        each(view, Table.HISTORY, row);
-        each(
-                view,
-                Table.PART,
-                (_, value) -> blob.accept(View.parse(value, Part.parser()).getBlob()));
-        each(
-                view,
-                Table.CHORE,
-                (_, value) -> blob.accept(View.parse(value, Chore.parser()).getReleaseBlob()));
-        each(
-                view,
-                Table.BLOB,
-                (_, value) ->
-                        View.parse(value, Blob.parser()).getPartsList().forEach(part -> blob.accept(part.getBlob())));
+        Consumer<Row> ofRow = row -> blob.accept(row.getObject().getBlob());
+        Consumer<Part> ofPart = part -> blob.accept(part.getBlob());
+        each(view, Table.CURRENT, Row.parser(), ofRow);
+        each(view, Table.HISTORY, Row.parser(), ofRow);
+        each(view, Table.PART, Part.parser(), ofPart);
+        each(view, Table.CHORE, Chore.parser(), chore -> blob.accept(chore.getReleaseBlob()));
+        each(view, Table.BLOB, Blob.parser(), whole -> whole.getPartsList().forEach(ofPart));
     }
 
     private static int checkContainers(View view, Consumer<String> problems) {
         Map<Long, Long> counted = new HashMap<>();
-        each(
-                view,
-                Table.BLOB,
-                (_, value) -> View.parse(value, Blob.parser())
-                        .getExtentsList()
-                        .forEach(extent -> counted.merge(extent.getContainer(), extent.getLength(), Long::sum)));
-        each(view, Table.CONTAINER, (_, value) -> {
-            Container container = View.parse(value, Container.parser());
+        Consumer<Extent> count = extent -> counted.merge(extent.getContainer(), extent.getLength(), Long::sum);
+        each(view, Table.BLOB, Blob.parser(), blob -> blob.getExtentsList().forEach(count));
+        each(view, Table.CONTAINER, Container.parser(), container -> {
             long live = counted.getOrDefault(container.getId(), 0L);
             counted.remove(container.getId());
             if (live != container.getLiveBytes()) {
@@ -111,10 +97,10 @@ public record References(Namespace namespace) {
         return counted.size();
     }
 
-    private static void each(View view, Table table, BiConsumer<byte[], byte[]> action) {
+    private static <T> void each(View view, Table table, Parser<T> parser, Consumer<T> action) {
         try (Cursor rows = view.scanPrefix(table.all())) {
             for (; rows.valid(); rows.next()) {
-                action.accept(rows.key(), rows.value());
+                action.accept(rows.value(parser));
             }
         }
     }

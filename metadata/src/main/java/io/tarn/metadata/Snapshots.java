@@ -2,7 +2,6 @@ package io.tarn.metadata;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tarn.cluster.Cursor;
 import io.tarn.cluster.Key;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
@@ -17,8 +16,6 @@ import io.tarn.metadata.proto.Snapshot;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
@@ -246,14 +243,9 @@ public final class Snapshots {
     }
 
     private static List<Snapshot> under(View view, byte[] prefix, int limit) {
-        List<Snapshot> snapshots = new ArrayList<>();
-        try (Cursor names = view.scanPrefix(prefix)) {
-            for (; names.valid() && snapshots.size() < limit; names.next()) {
-                snapshots.add(
-                        Records.require(view, Table.SNAPSHOT.row(Table.decode(names.value())), Snapshot.parser()));
-            }
-        }
-        snapshots.sort(Comparator.comparingLong(Snapshot::getId));
-        return snapshots;
+        return Records.collect(view, prefix, Key.afterPrefix(prefix), limit, row -> Table.decode(row.value())).stream()
+                .sorted()
+                .map(id -> Records.require(view, Table.SNAPSHOT.row(id), Snapshot.parser()))
+                .toList();
     }
 }

@@ -89,7 +89,7 @@ final class Housekeeping implements AutoCloseable {
         // Each waiting chore has a share of the time. With one for all, snapshots of a busy bucket are dropped faster
         // than they are swept, and their space never comes back.
         Chores chores = namespace.chores();
-        boolean rests = ++choreSteps % Math.clamp(chores.waiting(), 1, MOST_CHORE_SHARES) == 0;
+        boolean rests = ++choreSteps % Math.max(1, chores.waiting(MOST_CHORE_SHARES)) == 0;
         boolean worked = rests ? paced(chores::step) : chores.step();
         if (worked || !wasFlattening) {
             return worked;

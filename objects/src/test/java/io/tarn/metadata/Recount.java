@@ -77,7 +77,7 @@ public record Recount(Namespace namespace) {
     /** The tables that have any row. */
     public List<String> tablesInUse() {
         return namespace.log.read(view -> Arrays.stream(Table.values())
-                .filter(table -> !Records.keysUnder(view, table.all(), 1).isEmpty())
+                .filter(table -> !Records.keysUnder(view, table.all()).isEmpty())
                 .map(Table::name)
                 .toList());
     }
@@ -120,7 +120,7 @@ public record Recount(Namespace namespace) {
         });
         counted.remove(0L);
         assertThat(stored).as("references").isEqualTo(counted);
-        assertThat(Records.keysUnder(view, Table.CITED.all(), Integer.MAX_VALUE))
+        assertThat(Records.keysUnder(view, Table.CITED.all()))
                 .hasSize(citations[0]);
     }
 
