@@ -31,7 +31,7 @@ final class Incoming extends SimpleChannelInboundHandler<ByteBuf> {
     @Override
     protected void channelRead0(ChannelHandlerContext context, ByteBuf bytes) {
         Frame request = Frame.decode(bytes);
-        int size = bytes.retain().readableBytes();
+        int size = request.body().size();
         count(context, size);
         Thread.startVirtualThread(() -> {
             ByteBuf reply = answer(request);
@@ -48,14 +48,9 @@ final class Incoming extends SimpleChannelInboundHandler<ByteBuf> {
 
     private ByteBuf answer(Frame request) {
         try {
-            return Frame.encode(
-                    request.id(),
-                    "",
-                    services.answer(request.label(), request.body().nioBuffer()));
+            return Frame.encode(request.id(), "", services.answer(request.label(), request.body()));
         } catch (StoreException e) {
             return Frame.encode(request.id(), e.reason().name(), StringValue.of(String.valueOf(e.getMessage())));
-        } finally {
-            request.body().release();
         }
     }
 

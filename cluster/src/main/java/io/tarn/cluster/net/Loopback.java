@@ -1,10 +1,10 @@
 package io.tarn.cluster.net;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.MessageLite;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -31,9 +31,9 @@ final class Loopback implements Network {
             }
         }
 
-        R answer(ByteBuffer request) {
+        R answer(ByteString request) {
             try {
-                return answer(call.request().parseFrom(request));
+                return answer(Frame.parse(request, call.request()));
             } catch (InvalidProtocolBufferException _) {
                 throw new StoreException(Reason.INTERNAL, "The call " + call.name() + " is malformed.");
             }
@@ -79,7 +79,7 @@ final class Loopback implements Network {
     }
 
     /** Runs a call from another process, on this thread. */
-    MessageLite answer(String name, ByteBuffer request) {
+    MessageLite answer(String name, ByteString request) {
         return find(name).answer(request);
     }
 

@@ -33,9 +33,9 @@ final class Outgoing extends SimpleChannelInboundHandler<ByteBuf> {
     private record Pending<R>(Parser<R> parser, CompletableFuture<R> reply, Future<?> timer) {
         void complete(Frame frame) throws InvalidProtocolBufferException {
             if (frame.label().isEmpty()) {
-                reply.complete(parser.parseFrom(frame.body().nioBuffer()));
+                reply.complete(Frame.parse(frame.body(), parser));
             } else {
-                String message = StringValue.parseFrom(frame.body().nioBuffer()).getValue();
+                String message = StringValue.parseFrom(frame.body()).getValue();
                 reply.completeExceptionally(new StoreException(Reason.valueOf(frame.label()), message));
             }
         }

@@ -1,9 +1,9 @@
 package io.tarn.cluster.net;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.MessageLite;
 import io.tarn.cluster.StoreException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -74,7 +74,7 @@ public final class TestNetwork {
             if (address.equals(self())) {
                 return own.send(address, call, request, timeout);
             }
-            ByteBuffer bytes = ByteBuffer.wrap(request.toByteArray());
+            ByteString bytes = request.toByteString();
             CompletableFuture<R> reply = new CompletableFuture<>();
             Thread.startVirtualThread(() -> {
                 try {
