@@ -178,7 +178,7 @@ final class LocalMembers implements AutoCloseable {
                         throw new IOException("the member belongs to another cluster");
                     }
                     host.directory().heardFrom(request.getFrom(), request.getFromAddress());
-                    return replica.answer(request);
+                    return replica.service().answer(request);
                 }
             }
             throw new IOException("no such member runs here");

@@ -1,7 +1,5 @@
 package io.tarn.cluster;
 
-import io.tarn.cluster.proto.PeerReply;
-import io.tarn.cluster.proto.PeerRequest;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.time.Duration;
@@ -9,17 +7,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReadWriteLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
-import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
-import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
-import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
-import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
-import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.RaftGroup;
 import org.apache.ratis.protocol.RaftGroupId;
@@ -29,7 +19,6 @@ import org.apache.ratis.protocol.SnapshotManagementRequest;
 import org.apache.ratis.rpc.CallId;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
-import org.apache.ratis.server.protocol.RaftServerAsynchronousProtocol;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.util.LifeCycle;
@@ -46,8 +35,6 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
     // The log is kept for a follower that was heard this recently, unless it is hopelessly behind.
     private static final Duration KEEP_LOG_FOR = Duration.ofSeconds(30);
     private static final long MAX_KEPT_ENTRIES = 1_000_000;
-    // Three heartbeats.
-    private static final Duration FORGOTTEN_AFTER = Duration.ofMillis(1500);
 
     private final Host host;
     private final MemberFolder folder;
@@ -58,16 +45,14 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
     private final Database db;
     private final DbStateMachine stateMachine;
     private final PeerRpc rpc;
+    private final PeerService service;
     private final Checkpoints checkpoints;
     private final RaftServer server;
     private final RaftServer.Division division;
     private final ClientId client = ClientId.randomId();
     private final CompletableFuture<Boolean> firstLead = new CompletableFuture<>();
-    // Held to write while the log is given up for a checkpoint, so that no append slips in.
-    private final ReadWriteLock answering = new ReentrantReadWriteLock();
     private volatile @Nullable Leadership leadership;
     private volatile long quietUntilNanos = System.nanoTime();
-    private volatile long heardLeaderNanos = Follower.longAgo();
     private volatile boolean stopped;
 
     Replica(Host host, MemberFolder folder, MemberFolder.Identity identity, Consumer<Leadership> onLeading)
@@ -80,6 +65,7 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
         folder.prepare(identity);
         logFolder = new LogFolder(folder.segments(identity));
         logFolder.cutTornEntry();
+        service = new PeerService(this, logFolder);
         ballast = new Ballast(folder.resolve("ballast"));
         if (ballast.spaceIsLow()) {
             ballast.makeRoom(); // starting needs some
@@ -166,6 +152,10 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
         return ballast;
     }
 
+    PeerService service() {
+        return service;
+    }
+
     Checkpoints checkpoints() {
         return checkpoints;
     }
@@ -194,8 +184,7 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
 
     /** False if the group may have dropped this member, or not know where it is. */
     boolean isInTouch() {
-        return isVoter()
-                && (division.getInfo().isLeader() || !Waits.isPast(heardLeaderNanos + FORGOTTEN_AFTER.toNanos()));
+        return isVoter() && (division.getInfo().isLeader() || service.hearsLeader());
     }
 
     /** True while an earlier leader may still be serving reads that lack what this member has applied. */
@@ -220,108 +209,25 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
                 .or(() -> stopped && host.isLone() ? Optional.of("Ratis shut it down") : Optional.empty());
     }
 
-    PeerReply answer(PeerRequest request) throws IOException {
-        PeerReply.Builder reply = PeerReply.newBuilder();
-        answering.readLock().lock();
-        try {
-            checkRunning();
-            byte[] body = request.getBodyCase() == PeerRequest.BodyCase.APPEND
-                    ? append(AppendEntriesRequestProto.parseFrom(
-                            request.getAppend().toByteArray()))
-                    : answerRare(request, reply);
-            return reply.setBody(PeerRpc.wrap(body))
-                    .setSpaceIsLow(ballast.isGivenUp())
-                    .build();
-        } finally {
-            answering.readLock().unlock();
-        }
-    }
-
-    // One at a time: Ratis would acknowledge a repeated append while the first was still being synced.
-    private synchronized byte[] append(AppendEntriesRequestProto request) throws IOException {
-        checkRunning();
-        heardLeaderNanos = System.nanoTime();
-        boolean hasCommands = request.getEntriesList().stream().anyMatch(LogEntryProto::hasStateMachineLogEntry);
-        // On a full disk a member still votes, and takes what has no commands.
-        if ((hasCommands || !ballast.isHeld()) && !ballast.makeRoom() && hasCommands) {
-            throw new IOException("the metadata disk is full");
-        }
-        AppendEntriesReplyProto reply = await(((RaftServerAsynchronousProtocol) division).appendEntriesAsync(request));
-        logFolder.syncIfChanged();
-        return reply.toByteArray();
-    }
-
-    /** When a sync fails, Ratis never answers for the earlier entries that it covered. */
-    private <T> T await(CompletableFuture<T> written) throws IOException {
-        try {
-            T reply;
-            while ((reply = Waits.result(written, Duration.ofMillis(250))) == null) {
-                checkRunning();
-            }
-            return reply;
-        } catch (ExecutionException e) {
-            throw new IOException("the log took no entry: " + e.getCause(), e);
-        }
-    }
-
-    private void checkRunning() throws IOException {
-        if (hasStopped()) {
-            throw new IOException("the member has stopped");
-        }
-    }
-
-    private byte[] answerRare(PeerRequest request, PeerReply.Builder reply) throws IOException {
-        switch (request.getBodyCase()) {
-            case VOTE -> {
-                var vote = RequestVoteRequestProto.parseFrom(request.getVote().toByteArray());
-                byte[] answer = server.requestVote(vote).toByteArray();
-                if (!vote.getPreVote()) {
-                    syncVote();
-                }
-                return answer;
-            }
-            case START_ELECTION -> {
-                var start = StartLeaderElectionRequestProto.parseFrom(
-                        request.getStartElection().toByteArray());
-                return server.startLeaderElection(start).toByteArray();
-            }
-            case CATCH_UP -> {
-                heardLeaderNanos = System.nanoTime();
-                reply.setCaughtUp(has(TermIndex.valueOf(
-                        request.getCatchUp().getTerm(), request.getCatchUp().getIndex())));
-                if (!reply.getCaughtUp()) {
-                    checkpoints.startCopying(request.getFrom(), request.getFromAddress());
-                }
-            }
-            case OPEN_CHECKPOINT -> reply.putAllFileSizes(checkpoints.open(request.getFrom()));
-            case READ_CHECKPOINT -> {
-                return checkpoints.read(request.getFrom(), request.getReadCheckpoint());
-            }
-            case CLOSE_CHECKPOINT -> checkpoints.drop(request.getFrom());
-            default -> throw new IOException("unknown kind of message: is the sender a newer Tarn?");
-        }
-        return new byte[0];
-    }
-
     /** Ratis renames the file that holds the vote, and syncs no folder. */
     void syncVote() throws IOException {
         DurableFiles.syncDirectory(folder.segments(identity));
     }
 
-    private boolean has(TermIndex committed) {
+    boolean has(TermIndex committed) {
         return db.index() >= committed.getIndex() || division.getRaftLog().contains(committed);
     }
 
     /** A log that lacks a committed entry holds nothing of worth beyond it, so the checkpoint can replace all of it. */
     void stopFor(TermIndex checkpoint) throws IOException {
-        answering.writeLock().lock();
+        service.exclusively().lock();
         try {
             if (!hasStopped() && !has(checkpoint)) {
                 stopped = true;
                 folder.acceptCheckpoint();
             }
         } finally {
-            answering.writeLock().unlock();
+            service.exclusively().unlock();
         }
     }
 
@@ -382,11 +288,11 @@ final class Replica implements DbStateMachine.Listener, AutoCloseable {
     @Override
     public void close() {
         stopped = true;
-        answering.writeLock().lock();
+        service.exclusively().lock();
         try {
             db.beginClosing();
         } finally {
-            answering.writeLock().unlock();
+            service.exclusively().unlock();
         }
         deposed();
         checkpoints.close();
