@@ -1,7 +1,6 @@
 package io.tarn.cluster;
 
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,11 +25,7 @@ final class SharedCall<T> {
     /** The answer to a call that was sent after this time. */
     T sentAfter(long nanos) {
         Flight<T> known = answered;
-        try {
-            return (known != null && known.serves(nanos) ? known.answer() : join(nanos)).join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof RuntimeException cause ? cause : e;
-        }
+        return Futures.join(known != null && known.serves(nanos) ? known.answer() : join(nanos));
     }
 
     private synchronized CompletableFuture<T> join(long nanos) {

@@ -9,7 +9,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -50,8 +49,7 @@ record Survey(Map<String, Standing> answers, Map<String, String> silent) {
                             TIMEOUT)
                     .whenComplete((answer, failure) -> arrivals.add(() -> {
                         if (failure != null) {
-                            Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-                            silent.put(address, cause == null ? address : String.valueOf(cause.getMessage()));
+                            silent.put(address, String.valueOf(Futures.cause(failure).getMessage()));
                             return false;
                         }
                         answers.put(address, answer);

@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -37,6 +36,14 @@ final class Nodes implements AutoCloseable {
 
     interface DiskQuery<T> {
         T run() throws IOException;
+
+        default T unchecked() {
+            try {
+                return run();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
     }
 
     /** A node that this process serves. */
@@ -128,17 +135,7 @@ final class Nodes implements AutoCloseable {
         DiskThreads disk = disks.get(node);
         if (disk == null) return query.run();
         try {
-            return RemoteNode.await(disk.start(threads -> CompletableFuture.supplyAsync(
-                    () -> {
-                        try {
-                            return query.run();
-                        } catch (IOException e) {
-                            throw new UncheckedIOException(e);
-                        }
-                    },
-                    threads)));
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+            return RemoteNode.await(disk.start(threads -> CompletableFuture.supplyAsync(query::unchecked, threads)));
         } catch (RejectedExecutionException _) {
             throw stopping();
         }
@@ -217,12 +214,9 @@ final class Nodes implements AutoCloseable {
     /** Waits for disk calls, and reports their failure as the store being unavailable. */
     static void await(CompletableFuture<Void> calls) {
         try {
-            calls.join();
-        } catch (CompletionException e) {
-            if (!(e.getCause() instanceof UncheckedIOException failure)) throw e;
-            throw new StoreException(
-                    Reason.UNAVAILABLE,
-                    "A storage node failed: " + causeOf(failure).getMessage());
+            RemoteNode.await(calls);
+        } catch (IOException e) {
+            throw new StoreException(Reason.UNAVAILABLE, "A storage node failed: " + e.getMessage());
         }
     }
 

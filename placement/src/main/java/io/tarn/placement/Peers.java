@@ -1,6 +1,7 @@
 package io.tarn.placement;
 
 import com.google.protobuf.MessageLite;
+import io.tarn.cluster.Futures;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.net.Call;
@@ -10,7 +11,6 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -192,7 +192,7 @@ final class Peers implements AutoCloseable {
     }
 
     static StoreException refusal(Throwable failure) {
-        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+        Throwable cause = Futures.cause(failure);
         return cause instanceof StoreException refusal
                 ? refusal
                 : new StoreException(Reason.UNAVAILABLE, String.valueOf(cause), cause);

@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletionException;
 import java.util.function.LongPredicate;
 import java.util.random.RandomGenerator;
 import org.slf4j.Logger;
@@ -170,8 +169,7 @@ final class Planner {
 
     /** Nothing is amiss if the plan went out of date, or the container was dropped and took the new files with it. */
     private boolean isOvertaken(long container, Throwable failure) {
-        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-        return (cause instanceof StoreException refusal && refusal.reason() == StoreException.Reason.CONFLICT)
+        return Peers.refusal(failure).reason() == StoreException.Reason.CONFLICT
                 || manager.find(container).isEmpty();
     }
 

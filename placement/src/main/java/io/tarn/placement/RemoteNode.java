@@ -3,6 +3,7 @@ package io.tarn.placement;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.MessageLite;
 import com.google.protobuf.UnsafeByteOperations;
+import io.tarn.cluster.Futures;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.net.Call;
 import io.tarn.placement.wire.Close;
@@ -16,7 +17,6 @@ import java.nio.ByteBuffer;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -130,10 +130,9 @@ record RemoteNode(NodeIdentity identity, Peers.Peer peer) implements Node {
 
     static <T> T await(CompletableFuture<T> call) throws IOException {
         try {
-            return call.join();
-        } catch (CompletionException e) {
-            if (e.getCause() instanceof UncheckedIOException failure) throw Nodes.causeOf(failure);
-            throw e;
+            return Futures.join(call);
+        } catch (UncheckedIOException e) {
+            throw Nodes.causeOf(e);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.tarn.placement;
 
+import io.tarn.cluster.Futures;
 import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
@@ -15,7 +16,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
@@ -52,13 +52,10 @@ final class Worker implements AutoCloseable {
 
     Nothing carryOut(Order order) {
         try {
-            if (order.hasContainer())
-                CompletableFuture.runAsync(() -> remake(order), threads).join();
+            if (order.hasContainer()) Futures.join(CompletableFuture.runAsync(() -> remake(order), threads));
             else if (Layout.isCold(order.getGarbage(0).getNode())) deleteCold(order.getGarbageList());
             else delete(order.getGarbageList());
             return Nothing.getDefaultInstance();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof StoreException refusal ? refusal : e;
         } catch (RejectedExecutionException _) {
             throw stopping();
         }

@@ -2,12 +2,12 @@ package io.tarn.cluster.net;
 
 import com.google.protobuf.Empty;
 import com.google.protobuf.MessageLite;
+import io.tarn.cluster.Futures;
 import io.tarn.cluster.StoreException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 
 /**
@@ -50,11 +50,7 @@ public interface Network extends AutoCloseable {
 
     default <Q extends MessageLite, R extends MessageLite> R call(
             String address, Call<Q, R> call, Q request, Duration timeout) {
-        try {
-            return send(address, call, request, timeout).join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof StoreException refusal ? refusal : e;
-        }
+        return Futures.join(send(address, call, request, timeout));
     }
 
     /** Throws if most of the peers have another secret. With fewer, it may be they who are wrong. */
