@@ -1,10 +1,10 @@
 package io.tarn.placement;
 
+import com.google.protobuf.Empty;
 import io.tarn.cluster.Member;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.net.Call;
 import io.tarn.placement.Topology.Entry;
-import io.tarn.placement.stored.Nothing;
 import io.tarn.placement.stored.Overview;
 import io.tarn.placement.stored.Service;
 import io.tarn.placement.stored.ServiceReply;
@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * process's {@code HOST:PORT} for all its nodes. Changes return the numbers of the nodes that they apply to.
  */
 public final class ClusterAdmin {
-    private static final Call<Nothing, Overview> OVERVIEW =
-            new Call<>("manager.overview", Nothing.parser(), Overview.parser());
+    private static final Call<Empty, Overview> OVERVIEW =
+            new Call<>("manager.overview", Empty.parser(), Overview.parser());
     private static final Call<ServiceRequest, ServiceReply> SERVICE =
             new Call<>("manager.service", ServiceRequest.parser(), ServiceReply.parser());
 
@@ -52,7 +52,7 @@ public final class ClusterAdmin {
 
     static Overview overview(ContainerManager manager) {
         manager.sendDamageReports();
-        return manager.db().callLeader(OVERVIEW, Nothing.getDefaultInstance());
+        return manager.db().callLeader(OVERVIEW, Empty.getDefaultInstance());
     }
 
     public ClusterReport report() {

@@ -1,6 +1,7 @@
 package io.tarn.placement;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.Empty;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.MessageLite;
 import io.tarn.cluster.Rules;
@@ -13,7 +14,6 @@ import io.tarn.placement.stored.ContainerRecord;
 import io.tarn.placement.stored.Damage;
 import io.tarn.placement.stored.Garbage;
 import io.tarn.placement.stored.LayoutRecord;
-import io.tarn.placement.stored.Nothing;
 import io.tarn.placement.stored.Service;
 import io.tarn.placement.stored.Totals;
 import java.util.Arrays;
@@ -38,7 +38,7 @@ final class ContainerRules implements Rules {
     public ByteString apply(Transaction tx, ByteString bytes) throws InvalidProtocolBufferException {
         Totals.Builder totals = Tables.totals(tx).toBuilder();
         NodeRules nodes = new NodeRules(tx, totals);
-        MessageLite result = Nothing.getDefaultInstance();
+        MessageLite result = Empty.getDefaultInstance();
         for (Command command : Commands.parseFrom(bytes).getCommandsList()) {
             result = switch (command.getChangeCase()) {
                 case REGISTER -> nodes.register(command.getRegister());

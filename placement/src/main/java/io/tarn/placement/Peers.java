@@ -1,12 +1,12 @@
 package io.tarn.placement;
 
+import com.google.protobuf.Empty;
 import com.google.protobuf.MessageLite;
 import io.tarn.cluster.Futures;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.net.Call;
 import io.tarn.cluster.net.Network;
-import io.tarn.placement.wire.Nothing;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
@@ -163,7 +163,7 @@ final class Peers implements AutoCloseable {
         private void probe() {
             long sentAt = System.nanoTime();
             probedAt = sentAt;
-            var _ = network.send(address, StorageService.PROBE, Nothing.getDefaultInstance(), PROBE_TIMEOUT)
+            var _ = network.send(address, StorageService.PROBE, Empty.getDefaultInstance(), PROBE_TIMEOUT)
                     .whenComplete((_, failure) -> {
                         if (failure == null) answered(System.nanoTime() - sentAt);
                         else if (heardAt - sentAt < 0) wentDown(refusal(failure));

@@ -33,7 +33,7 @@ record RemoteNode(NodeIdentity identity, Peers.Peer peer) implements Node {
         long start = System.nanoTime();
         return send(StorageService.READ, read.setLength(length).build()).thenApply(reply -> {
             peer.readTook(System.nanoTime() - start);
-            return reply.getBytes();
+            return reply.getValue();
         });
     }
 

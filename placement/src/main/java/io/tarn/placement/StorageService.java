@@ -2,15 +2,15 @@ package io.tarn.placement;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.protobuf.BytesValue;
+import com.google.protobuf.Empty;
 import com.google.protobuf.UnsafeByteOperations;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.cluster.net.Call;
 import io.tarn.cluster.net.Network;
-import io.tarn.placement.wire.Bytes;
 import io.tarn.placement.wire.Close;
 import io.tarn.placement.wire.Length;
-import io.tarn.placement.wire.Nothing;
 import io.tarn.placement.wire.Read;
 import io.tarn.placement.wire.Target;
 import io.tarn.placement.wire.Truncate;
@@ -33,12 +33,13 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 final class StorageService {
     // Reads and writes have a connection each, so that a small read never queues behind an upload.
-    static final Call<Nothing, Nothing> PROBE = new Call<>("read.probe", Nothing.parser(), Nothing.parser());
-    static final Call<Read, Bytes> READ = new Call<>("read.shard", Read.parser(), Bytes.parser());
+    static final Call<Empty, Empty> PROBE = new Call<>("read.probe", Empty.parser(), Empty.parser());
+    /** Gives fewer bytes than were asked for if the file is short or missing. */
+    static final Call<Read, BytesValue> READ = new Call<>("read.shard", Read.parser(), BytesValue.parser());
     static final Call<Target, Length> LENGTH = new Call<>("read.length", Target.parser(), Length.parser());
-    static final Call<Write, Nothing> WRITE = new Call<>("write.shard", Write.parser(), Nothing.parser());
-    static final Call<Close, Nothing> CLOSE = new Call<>("write.close", Close.parser(), Nothing.parser());
-    static final Call<Truncate, Nothing> TRUNCATE = new Call<>("write.truncate", Truncate.parser(), Nothing.parser());
+    static final Call<Write, Empty> WRITE = new Call<>("write.shard", Write.parser(), Empty.parser());
+    static final Call<Close, Empty> CLOSE = new Call<>("write.close", Close.parser(), Empty.parser());
+    static final Call<Truncate, Empty> TRUNCATE = new Call<>("write.truncate", Truncate.parser(), Empty.parser());
 
     /** Above the largest batch of plain copies. */
     static final int LARGEST_CALL_BYTES = 5 << 20;
@@ -57,7 +58,7 @@ final class StorageService {
     /** Each holds a file open. */
     private static final int SESSIONS = 4096;
 
-    private static final Nothing NOTHING = Nothing.getDefaultInstance();
+    private static final Empty NOTHING = Empty.getDefaultInstance();
 
     private record Session(Target target, Node.Writer file, AtomicLong next) {}
 
@@ -103,7 +104,7 @@ final class StorageService {
         network.serve(TRUNCATE, this::truncate);
     }
 
-    private Bytes read(Read read) {
+    private BytesValue read(Read read) {
         return serve(read.getTarget(), read.getPosition(), read.getLength(), (_, shard) -> {
             byte[] bytes = new byte[read.getLength()];
             int filled = 0;
@@ -118,13 +119,11 @@ final class StorageService {
             } finally {
                 readBuffers.give(buffer);
             }
-            return Bytes.newBuilder()
-                    .setBytes(UnsafeByteOperations.unsafeWrap(bytes, 0, filled))
-                    .build();
+            return BytesValue.of(UnsafeByteOperations.unsafeWrap(bytes, 0, filled));
         });
     }
 
-    private Nothing write(Write write) {
+    private Empty write(Write write) {
         int node = write.getTarget().getNode();
         int bytes = write.getPages().size();
         if (bytes % Page.BYTES != 0 || write.getPosition() % Page.BYTES != 0)
@@ -165,7 +164,7 @@ final class StorageService {
         LayoutWriter.close(shardOf(session.target), session.file);
     }
 
-    private Nothing truncate(Truncate truncate) {
+    private Empty truncate(Truncate truncate) {
         return serve(truncate.getTarget(), truncate.getLength(), 0, (folder, shard) -> {
             RemoteNode.await(
                     nodes.onDisk(truncate.getTarget().getNode(), _ -> folder.truncate(shard, truncate.getLength())));

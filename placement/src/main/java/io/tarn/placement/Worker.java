@@ -1,5 +1,6 @@
 package io.tarn.placement;
 
+import com.google.protobuf.Empty;
 import io.tarn.cluster.Futures;
 import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
@@ -8,7 +9,6 @@ import io.tarn.cluster.net.Call;
 import io.tarn.placement.stored.Command;
 import io.tarn.placement.stored.Damage;
 import io.tarn.placement.stored.Garbage;
-import io.tarn.placement.stored.Nothing;
 import io.tarn.placement.stored.Order;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -28,7 +28,7 @@ import java.util.function.BooleanSupplier;
  * manager what it wrote, and the manager knows which of that is garbage.
  */
 final class Worker implements AutoCloseable {
-    static final Call<Order, Nothing> ORDER = new Call<>("healing.order", Order.parser(), Nothing.parser());
+    static final Call<Order, Empty> ORDER = new Call<>("healing.order", Order.parser(), Empty.parser());
 
     private final Workshop shop;
     private final ContainerManager manager;
@@ -50,12 +50,12 @@ final class Worker implements AutoCloseable {
         this.pacer = pacer;
     }
 
-    Nothing carryOut(Order order) {
+    Empty carryOut(Order order) {
         try {
             if (order.hasContainer()) Futures.join(CompletableFuture.runAsync(() -> remake(order), threads));
             else if (Layout.isCold(order.getGarbage(0).getNode())) deleteCold(order.getGarbageList());
             else delete(order.getGarbageList());
-            return Nothing.getDefaultInstance();
+            return Empty.getDefaultInstance();
         } catch (RejectedExecutionException _) {
             throw stopping();
         }

@@ -144,7 +144,7 @@ class StorageServiceTest {
 
         assertThat(first).isEqualTo(Reason.BUSY);
         assertThat(calls.stream().map(CompletableFuture::join)).containsOnlyOnce(Reason.BUSY);
-        assertThat(caller.call(HOST, StorageService.READ, read, TIMEOUT).getBytes())
+        assertThat(caller.call(HOST, StorageService.READ, read, TIMEOUT).getValue())
                 .hasSize(Page.BYTES);
     }
 }
