@@ -3,6 +3,7 @@ package io.tarn.cluster;
 import java.time.Duration;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 
 /**
  * The scheduler's lowest class. Background work runs flat out on an idle store, has a small share of the time on a busy
@@ -53,14 +54,23 @@ public final class Pacer {
 
     /** Runs a short step, then rests if clients came since the last one. */
     public void run(Runnable step) {
+        call(() -> {
+            step.run();
+            return true;
+        });
+    }
+
+    /** As {@link #run}, for a step with a result. */
+    public <T> T call(Supplier<T> step) {
         long start = System.nanoTime();
-        ScopedValue.where(IN_STEP, true).run(step);
+        T result = ScopedValue.where(IN_STEP, true).call(step::get);
         if ((clientsSeen || share < SHARE_AMONG_CLIENTS) && !urgent) {
             clientsSeen = false;
             long rest = restNanos(System.nanoTime() - start, share);
             restedNanos.add(rest);
             LockSupport.parkNanos(rest);
         }
+        return result;
     }
 
     /** All rests so far, added up. */

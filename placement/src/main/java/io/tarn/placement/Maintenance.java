@@ -104,7 +104,7 @@ final class Maintenance implements AutoCloseable {
                 inspectedAt = System.nanoTime();
                 forEachScrubber(Scrubber::inspect);
             }
-            return worker.paced(this::scrub);
+            return worker.pacer().call(this::scrub);
         }
     }
 

@@ -19,8 +19,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
 
 /**
  * Carries out the planner's orders in a storage process. New files are staged in the manager, written, synced, read
@@ -53,7 +51,6 @@ final class Worker implements AutoCloseable {
     Empty carryOut(Order order) {
         try {
             if (order.hasContainer()) Futures.join(CompletableFuture.runAsync(() -> remake(order), threads));
-            else if (Layout.isCold(order.getGarbage(0).getNode())) deleteCold(order.getGarbageList());
             else delete(order.getGarbageList());
             return Empty.getDefaultInstance();
         } catch (RejectedExecutionException _) {
@@ -81,7 +78,8 @@ final class Worker implements AutoCloseable {
                 whole = mending.isWhole();
             } else {
                 shop.reader().forget(state.id());
-                if (target.isCold()) new Offloading(shop, target, state.length(), this::pace).run(() -> closed);
+                if (target.isCold())
+                    new Offloading(shop, target, state.length(), step -> pacer().run(step)).run(() -> closed);
                 else run(new Reencoding(shop, target, state.length()), order);
                 verify(order, target);
                 whole = true;
@@ -131,43 +129,28 @@ final class Worker implements AutoCloseable {
         try (job) {
             do {
                 if (closed) throw stopping();
-            } while (order.getUrgent() ? job.step() : paced(job::step));
+            } while (order.getUrgent() ? job.step() : pacer().call(job::step));
         }
     }
 
-    private void pace(Runnable step) {
-        paced(() -> {
-            step.run();
-            return true;
-        });
+    /** One that rests after a step if any process is serving clients. */
+    Pacer pacer() {
+        if (!manager.hasClientsElsewhere()) return pacer;
+        forOthers.noteClient();
+        return forOthers;
     }
 
-    /** Runs a step, and then rests if any process is serving clients. */
-    boolean paced(BooleanSupplier step) {
-        AtomicBoolean more = new AtomicBoolean();
-        boolean elsewhere = manager.hasClientsElsewhere();
-        if (elsewhere) forOthers.noteClient();
-        (elsewhere ? forOthers : pacer).run(() -> more.set(step.getAsBoolean()));
-        return more.get();
-    }
-
+    /** The files are all on one node. */
     private void delete(List<Garbage> files) {
-        int number = files.getFirst().getNode();
+        int node = files.getFirst().getNode();
+        if (Layout.isCold(node)) learnOf(List.of(node));
+        else checkIdentity(node);
         List<Command.Builder> deleted = new ArrayList<>();
         try {
-            Nodes.await(shop.nodes().onDisk(number, _ -> {
-                try {
-                    shop.nodes().inspect(number);
-                } catch (IllegalStateException e) {
-                    throw new IOException("another node's folder is in its place, perhaps with the same names", e);
-                }
-            }));
             // A call each, so that a slow disk is not taken for a hung one.
             for (Garbage file : files) {
-                ShardId shard = new ShardId(file.getContainer(), file.getGeneration(), file.getIndex());
                 shop.reader().forget(file.getContainer());
-                Nodes.await(shop.nodes()
-                        .onDisk(number, _ -> shop.nodes().folder(number).delete(shard)));
+                delete(node, new ShardId(file.getContainer(), file.getGeneration(), file.getIndex()));
                 deleted.add(Command.newBuilder().setDeleted(file));
             }
         } finally {
@@ -175,22 +158,24 @@ final class Worker implements AutoCloseable {
         }
     }
 
-    private void deleteCold(List<Garbage> objects) {
-        learnOf(List.of(objects.getFirst().getNode()));
-        List<Command.Builder> deleted = new ArrayList<>();
+    private void delete(int node, ShardId shard) {
+        Nodes nodes = shop.nodes();
         try {
-            for (Garbage object : objects) {
-                shop.reader().forget(object.getContainer());
-                shop.nodes()
-                        .cold()
-                        .delete(new ShardId(object.getContainer(), object.getGeneration(), object.getIndex()));
-                deleted.add(Command.newBuilder().setDeleted(object));
-            }
+            if (Layout.isCold(node)) nodes.cold().delete(shard);
+            else Nodes.await(nodes.onDisk(node, _ -> nodes.folder(node).delete(shard)));
         } catch (IOException e) {
             throw new StoreException(Reason.UNAVAILABLE, "The cold tier did not delete: " + e.getMessage());
-        } finally {
-            manager.submit(deleted);
         }
+    }
+
+    private void checkIdentity(int node) {
+        Nodes.await(shop.nodes().onDisk(node, _ -> {
+            try {
+                shop.nodes().inspect(node);
+            } catch (IllegalStateException e) {
+                throw new IOException("another node's folder is in its place, perhaps with the same names", e);
+            }
+        }));
     }
 
     private static StoreException stopping() {
