@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
-import io.tarn.ec.Scheme;
 import io.tarn.placement.ClusterReport.Failures;
 import io.tarn.placement.stored.Heartbeat;
 import io.tarn.placement.stored.Service;
@@ -14,13 +13,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -29,30 +26,20 @@ class PlannerTest {
     private static final long TIB = 1L << 40;
     private static final Duration REBUILD_AFTER = HealingConfig.DEFAULT.rebuildAfter();
 
-    private SimulatedCluster cluster;
+    @AutoClose
+    private final SimulatedCluster cluster;
 
-    @BeforeEach
-    void open(@TempDir Path dir) {
+    PlannerTest(@TempDir Path dir) {
         cluster = new SimulatedCluster(dir, 1);
-    }
-
-    @AfterEach
-    void close() {
-        cluster.close();
     }
 
     private void start(int nodes, int racks, int containers) {
         for (int node = 0; node < nodes; node++) cluster.addNode("rack" + node % racks, TIB);
         cluster.write(containers);
         cluster.settle();
-        after(Duration.ofSeconds(30));
+        cluster.settleAfter(Duration.ofSeconds(30));
         cluster.done.clear();
         cluster.shardsMoved = 0;
-    }
-
-    private void after(Duration time) {
-        cluster.pass(time);
-        cluster.settle();
     }
 
     private void setService(int node, Service service) {
@@ -67,12 +54,6 @@ class PlannerTest {
         return cluster.topology().node(node).status().getUsage().getShards();
     }
 
-    private Set<Scheme> schemes() {
-        return cluster.manager.list(0, 0, 1000).stream()
-                .map(state -> state.layout().scheme())
-                .collect(Collectors.toSet());
-    }
-
     @Test
     void nodesOfTwoSizesStayBalancedThroughALostRackAndANewNode() {
         for (int node = 0; node < 40; node++) cluster.addNode("rack" + node / 4, TIB << node % 2);
@@ -82,14 +63,14 @@ class PlannerTest {
         assertThat(cluster.report().survives()).isEqualTo(new Failures(3, 3, 3));
 
         cluster.down.addAll(cluster.nodesIn("rack0"));
-        after(REBUILD_AFTER);
+        cluster.settleAfter(REBUILD_AFTER);
         assertThat(cluster.down).allMatch(node -> shardsOn(node) == 0);
         assertThat(cluster.report().backlog().degraded()).isZero();
         assertThat(cluster.report().survives()).isEqualTo(new Failures(3, 3, 3));
 
         cluster.down.clear();
         int added = cluster.addNode("rack1", TIB);
-        after(Duration.ofSeconds(1));
+        cluster.settleAfter(Duration.ofSeconds(1));
         assertThat(shardsOn(added)).isPositive();
         assertThat(cluster.imbalance()).isLessThan(0.05);
     }
@@ -98,12 +79,12 @@ class PlannerTest {
     void aNodeThatReturnsSoonCostsNothing() {
         start(12, 1, 50);
         cluster.down.add(1);
-        after(REBUILD_AFTER.minusSeconds(1));
+        cluster.settleAfter(REBUILD_AFTER.minusSeconds(1));
         assertThat(cluster.report().survives().hosts()).isEqualTo(2);
         assertThat(cluster.report().backlog().degraded()).isEqualTo(shardsOn(1));
 
         cluster.down.clear();
-        after(REBUILD_AFTER);
+        cluster.settleAfter(REBUILD_AFTER);
         assertThat(cluster.done).isEmpty();
         assertThat(cluster.report().problems()).isEmpty();
         assertThat(cluster.report().survives().hosts()).isEqualTo(3);
@@ -113,7 +94,7 @@ class PlannerTest {
     void containersAtTheirLastSpareShardWaitLess() {
         start(14, 1, 100);
         cluster.down.addAll(List.of(1, 2));
-        after(REBUILD_AFTER.dividedBy(10));
+        cluster.settleAfter(REBUILD_AFTER.dividedBy(10));
 
         assertThat(cluster.done.stream().filter(order -> order.getAwayShards() != 0))
                 .isNotEmpty()
@@ -146,12 +127,12 @@ class PlannerTest {
     void aNewLeaderCountsSilenceFromItsOwnStart() {
         start(12, 1, 20);
         cluster.down.add(1);
-        after(REBUILD_AFTER.minusSeconds(1));
+        cluster.settleAfter(REBUILD_AFTER.minusSeconds(1));
         cluster.elect();
-        after(REBUILD_AFTER.minusSeconds(10));
+        cluster.settleAfter(REBUILD_AFTER.minusSeconds(10));
         assertThat(cluster.done).isEmpty();
 
-        after(Duration.ofSeconds(20));
+        cluster.settleAfter(Duration.ofSeconds(20));
         assertThat(shardsOn(1)).isZero();
     }
 
@@ -164,7 +145,7 @@ class PlannerTest {
                 .hasMessage("Container 1 would be unreadable: it needs 4 shards, and 3 would be left");
 
         cluster.down.addAll(List.of(1, 2));
-        after(REBUILD_AFTER.multipliedBy(2));
+        cluster.settleAfter(REBUILD_AFTER.multipliedBy(2));
         assertThat(cluster.done).isEmpty();
         assertThat(cluster.report().survives().hosts()).isZero();
     }
@@ -173,28 +154,28 @@ class PlannerTest {
     void withNoNodeToSpareParityIsRestoredWithFewerDataShards() {
         start(6, 1, 10);
         cluster.down.add(6);
-        after(REBUILD_AFTER);
-        assertThat(schemes()).containsExactly(new Scheme(3, 2));
+        cluster.settleAfter(REBUILD_AFTER);
+        assertThat(cluster.schemes()).containsExactly("rs-3-2");
         assertThat(cluster.report().survives().hosts()).isEqualTo(2);
         assertThat(cluster.report().problems())
                 .contains("New data is written as rs-3-2: too few hosts work for rs-4-2");
 
         cluster.down.clear();
-        after(Duration.ofSeconds(1));
-        assertThat(schemes()).containsExactly(new Scheme(4, 2));
+        cluster.settleAfter(Duration.ofSeconds(1));
+        assertThat(cluster.schemes()).containsExactly("rs-4-2");
     }
 
     @Test
     void containersFollowAGrowingCluster() {
         start(3, 1, 20);
-        assertThat(schemes()).containsExactly(new Scheme(2, 1));
+        assertThat(cluster.schemes()).containsExactly("rs-2-1");
         for (int node = 0; node < 6; node++) cluster.addNode("rack0", TIB);
-        after(Duration.ofSeconds(1));
-        assertThat(schemes()).containsExactly(new Scheme(6, 3));
+        cluster.settleAfter(Duration.ofSeconds(1));
+        assertThat(cluster.schemes()).containsExactly("rs-6-3");
         assertThat(cluster.report().survives()).isEqualTo(new Failures(0, 3, 3));
 
         for (int node = 0; node < 6; node++) cluster.addNode("rack" + (1 + node % 2), TIB);
-        after(Duration.ofSeconds(1));
+        cluster.settleAfter(Duration.ofSeconds(1));
         assertThat(cluster.report().survives()).isEqualTo(new Failures(1, 3, 3));
     }
 
@@ -202,32 +183,32 @@ class PlannerTest {
     void containersKeepTheirParityInAShrinkingCluster() {
         start(10, 1, 20);
         setService(10, Service.DRAINING);
-        after(Duration.ofSeconds(1));
-        assertThat(schemes()).containsExactly(new Scheme(6, 3));
+        cluster.settleAfter(Duration.ofSeconds(1));
+        assertThat(cluster.schemes()).containsExactly("rs-6-3");
 
         setService(9, Service.DRAINING);
-        after(Duration.ofSeconds(1));
-        assertThat(schemes()).containsExactly(new Scheme(5, 3));
+        cluster.settleAfter(Duration.ofSeconds(1));
+        assertThat(cluster.schemes()).containsExactly("rs-5-3");
         assertThat(shardsOn(9)).isZero();
         assertThat(cluster.report().survives().hosts()).isEqualTo(3);
         assertThat(cluster.report().backlog().awaitingReencoding()).isZero();
 
         for (int node = 4; node < 9; node++) setService(node, Service.DRAINING);
-        after(Duration.ofSeconds(1));
-        assertThat(schemes()).containsExactly(new Scheme(1, 2));
+        cluster.settleAfter(Duration.ofSeconds(1));
+        assertThat(cluster.schemes()).containsExactly("rs-1-2");
     }
 
     @Test
     void forgettingADeadHostRewritesNothing() {
         start(9, 1, 10);
         cluster.down.add(9);
-        after(REBUILD_AFTER);
+        cluster.settleAfter(REBUILD_AFTER);
         cluster.shardsMoved = 0;
         setService(9, Service.FORGOTTEN);
-        after(Duration.ofSeconds(1));
+        cluster.settleAfter(Duration.ofSeconds(1));
 
         assertThat(cluster.shardsMoved).isZero();
-        assertThat(schemes()).containsExactly(new Scheme(5, 3));
+        assertThat(cluster.schemes()).containsExactly("rs-5-3");
     }
 
     @Test
@@ -235,7 +216,7 @@ class PlannerTest {
         start(100, 1, 100);
         cluster.down.add(1);
         assertThat(shardsOn(1)).isPositive();
-        after(REBUILD_AFTER);
+        cluster.settleAfter(REBUILD_AFTER);
         assertThat(shardsOn(1)).isZero();
     }
 
@@ -254,7 +235,7 @@ class PlannerTest {
         cluster.write(30);
         LongStream.rangeClosed(1, 60).forEach(cluster.manager::retire);
         cluster.settle();
-        after(Duration.ofSeconds(30));
+        cluster.settleAfter(Duration.ofSeconds(30));
         assertThat(cluster.report().containers()).isZero();
         assertThat(cluster.report().backlog().filesToDelete()).isEqualTo(shards);
 
@@ -270,17 +251,17 @@ class PlannerTest {
         cluster.manager.retire(1);
         cluster.manager.retire(2);
         cluster.settle();
-        after(Duration.ofSeconds(29));
+        cluster.settleAfter(Duration.ofSeconds(29));
         assertThat(cluster.report().containers()).isEqualTo(2);
 
         int node = cluster.manager.find(1).orElseThrow().layout().nodes().getFirst();
         cluster.down.add(node);
-        after(REBUILD_AFTER);
+        cluster.settleAfter(REBUILD_AFTER);
         assertThat(cluster.manager.find(2)).isEmpty();
         assertThat(cluster.manager.find(1).orElseThrow().layout().nodes()).doesNotContain(node);
 
         cluster.gatewayHolds.put("gateway:7000", List.of());
-        after(Duration.ofSeconds(1));
+        cluster.settleAfter(Duration.ofSeconds(1));
         assertThat(cluster.report().containers()).isZero();
     }
 

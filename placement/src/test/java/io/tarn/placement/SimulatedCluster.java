@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -196,6 +197,11 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
         }
     }
 
+    void settleAfter(Duration time) {
+        pass(time);
+        settle();
+    }
+
     private void carryOut(Order order, List<Command.Builder> commands) {
         if (keepsOrders) done.add(order);
         order.getGarbageList().forEach(file -> commands.add(Command.newBuilder().setDeleted(file)));
@@ -221,6 +227,16 @@ final class SimulatedCluster implements AutoCloseable, Reaper.Readers {
                 .mapToDouble(node -> Math.abs(node.storedBytes() / mean / node.totalBytes() - 1))
                 .max()
                 .orElseThrow();
+    }
+
+    List<ContainerState> containers() {
+        return manager.list(0, 0, 100_000);
+    }
+
+    Set<String> schemes() {
+        return containers().stream()
+                .map(state -> state.layout().scheme().toString())
+                .collect(Collectors.toSet());
     }
 
     ClusterReport report() {

@@ -12,13 +12,10 @@ import io.tarn.placement.stored.TierPolicy;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,16 +27,11 @@ class TieringTest {
     private static final long TIB = 1L << 40;
     private static final long BYTES = SimulatedCluster.CONTAINER_BYTES;
 
-    private SimulatedCluster cluster;
+    @AutoClose
+    private final SimulatedCluster cluster;
 
-    @BeforeEach
-    void open(@TempDir Path dir) {
+    TieringTest(@TempDir Path dir) {
         cluster = new SimulatedCluster(dir, 1);
-    }
-
-    @AfterEach
-    void close() {
-        cluster.close();
     }
 
     private void add(int hosts, int racks, String deviceClass, long bytes) {
@@ -53,8 +45,7 @@ class TieringTest {
 
     private void settle() {
         cluster.settle();
-        cluster.pass(Duration.ofSeconds(31));
-        cluster.settle();
+        cluster.settleAfter(Duration.ofSeconds(31));
     }
 
     private void setPolicy(UnaryOperator<TierPolicy.Builder> change) {
@@ -73,26 +64,16 @@ class TieringTest {
                         .build());
     }
 
-    private List<ContainerState> containers() {
-        return cluster.manager.list(0, 0, 100_000);
-    }
-
     /** Those whose every shard is there. */
     private List<Long> in(Tier tier) {
         Topology topology = cluster.topology();
-        return containers().stream()
+        return cluster.containers().stream()
                 .filter(state -> state.layout().isCold()
                         ? tier == Tier.COLD
                         : state.layout().nodes().stream()
                                 .allMatch(node -> topology.node(node).tier() == tier))
                 .map(ContainerState::id)
                 .toList();
-    }
-
-    private Set<String> schemes() {
-        return containers().stream()
-                .map(state -> state.layout().scheme().toString())
-                .collect(Collectors.toSet());
     }
 
     @ParameterizedTest
@@ -111,12 +92,12 @@ class TieringTest {
         Failures asOnePool = cluster.report().survives();
         start(30);
         assertThat(in(Tier.FAST)).hasSize(30);
-        assertThat(schemes()).containsExactly(whileFast);
+        assertThat(cluster.schemes()).containsExactly(whileFast);
         assertSurvives(asOnePool);
 
         setPolicy(policy -> policy.setFastAgeSeconds(0));
         assertThat(in(Tier.CAPACITY)).hasSize(30);
-        assertThat(schemes()).containsExactly(drained);
+        assertThat(cluster.schemes()).containsExactly(drained);
         assertSurvives(asOnePool);
     }
 
@@ -136,7 +117,7 @@ class TieringTest {
         add(fast, fastRacks, "nvme", TIB);
         start(30);
         assertThat(cluster.topology().classes().areApart(new Scheme(6, 3))).isFalse();
-        assertThat(schemes()).containsExactly("rs-6-3");
+        assertThat(cluster.schemes()).containsExactly("rs-6-3");
         assertThat(cluster.report().survives().racks()).isEqualTo(1);
     }
 
@@ -195,7 +176,7 @@ class TieringTest {
         cluster.down.addAll(cluster.nodesIn("rack2"));
         settle();
         settle();
-        assertThat(schemes()).containsExactly("rs-3-3");
+        assertThat(cluster.schemes()).containsExactly("rs-3-3");
     }
 
     @Test
@@ -215,7 +196,7 @@ class TieringTest {
         cluster.beat();
         settle();
         assertThat(in(Tier.FAST)).hasSize(10);
-        assertThat(schemes()).containsExactly("rs-6-3");
+        assertThat(cluster.schemes()).containsExactly("rs-6-3");
     }
 
     static IntStream seeds() {
@@ -283,6 +264,6 @@ class TieringTest {
 
         setPolicy(policy -> policy.setCold(target.toBuilder().setClosing(true)));
         assertThat(cluster.planner.overview().getAwaitingTier()).isZero();
-        assertThat(containers()).allMatch(state -> state.stored().getTier() == Tier.CAPACITY);
+        assertThat(cluster.containers()).allMatch(state -> state.stored().getTier() == Tier.CAPACITY);
     }
 }
