@@ -2,6 +2,7 @@ package io.tarn.placement;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.google.protobuf.ByteString;
 import io.tarn.cluster.StoreException.Reason;
@@ -120,6 +121,8 @@ class StorageServiceTest {
     @Test
     void aFullDiskRefusesForItself() {
         host.nodes.getFirst().freeBytes = 1 << 20;
+        // The last look at the disk is trusted for a moment.
+        TestCluster.await(() -> catchThrowable(() -> host.put(2 << 20)) != null);
         TestStore.assertRefused(Reason.STORAGE_FULL, () -> host.put(2 << 20));
         assertRefused(Reason.STORAGE_FULL, call(0));
     }
