@@ -39,8 +39,10 @@ public final class ClusterAdmin {
 
     private final Workshop shop;
     private final ContainerManager manager;
+    private final Runnable refreshTopology;
 
-    ClusterAdmin(Workshop shop) {
+    ClusterAdmin(Workshop shop, Runnable refreshTopology) {
+        this.refreshTopology = refreshTopology;
         this.shop = shop;
         this.manager = shop.manager();
     }
@@ -56,7 +58,10 @@ public final class ClusterAdmin {
     }
 
     public ClusterReport report() {
-        return Reports.of(overview(manager));
+        Overview overview = overview(manager);
+        // Whoever is told that nodes have joined or returned expects the next write to use them.
+        if (overview.getTopology().getVersion() != manager.topology().record().getVersion()) refreshTopology.run();
+        return Reports.of(overview);
     }
 
     /** Starts moving every shard off the target. If it is down, they are rebuilt without waiting for it. */

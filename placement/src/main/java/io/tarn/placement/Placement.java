@@ -59,7 +59,7 @@ public final class Placement implements AutoCloseable {
         reader = new ContainerReader(manager, nodes, codec, membership::send);
         writePath = new WritePath(open, space, reader);
         Workshop shop = new Workshop(manager, nodes, codec, reader, space);
-        admin = new ClusterAdmin(shop);
+        admin = new ClusterAdmin(shop, membership::send);
         tiers = new TierAdmin(manager, nodes.cold(), config, membership::send);
         maintenance = new Maintenance(config, shop, open, holds, pacer, membership::beat);
         new StorageService(store, nodes, space).serveOn(network);
