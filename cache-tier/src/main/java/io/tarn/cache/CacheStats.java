@@ -6,7 +6,6 @@ package io.tarn.cache;
  * @param usedBytes disk in use, with checksums, indexes and space not yet reclaimed
  * @param pinnedBytes with checksums and index records
  * @param originBytes fetched from the back end, for misses, read-ahead and warming
- * @param droppedWrites chunks that the policy wanted but the disk was too slow for
  * @param diskErrors failed reads, writes and checksums
  */
 public record CacheStats(
@@ -17,9 +16,6 @@ public record CacheStats(
         long chunks,
         long hits,
         long misses,
-        long hitBytes,
-        long missBytes,
         long originBytes,
         long evictedChunks,
-        long droppedWrites,
         long diskErrors) {}

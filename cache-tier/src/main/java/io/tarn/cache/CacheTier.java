@@ -25,8 +25,6 @@ public final class CacheTier implements AutoCloseable {
     private final ChunkTable table = new ChunkTable(arena);
     private final LongAdder hitCount = new LongAdder();
     private final LongAdder missCount = new LongAdder();
-    private final LongAdder hitBytes = new LongAdder();
-    private final LongAdder missBytes = new LongAdder();
     private final long sizeBytes;
     private final Faults faults;
     private final ChunkFormat format;
@@ -88,10 +86,8 @@ public final class CacheTier implements AutoCloseable {
         for (Chunk chunk : blob.chunks(offset, into.remaining())) {
             int from = (int) Math.max(0, offset - chunk.offset());
             int to = (int) Math.min(chunk.length(), end - chunk.offset());
-            boolean hit = read(blob, chunk, from, to, into, origin);
-            (hit ? hitBytes : missBytes).add(to - from);
+            allHit &= read(blob, chunk, from, to, into, origin);
             policy.advance(to - from);
-            allHit &= hit;
         }
         (allHit ? hitCount : missCount).increment();
         return allHit;
@@ -253,11 +249,8 @@ public final class CacheTier implements AutoCloseable {
                 policy.chunks(),
                 hitCount.sum(),
                 missCount.sum(),
-                hitBytes.sum(),
-                missBytes.sum(),
                 fetches.originBytes(),
                 log.evictedChunks(),
-                writer.dropped(),
                 faults.count());
     }
 

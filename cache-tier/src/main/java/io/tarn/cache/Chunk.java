@@ -8,10 +8,14 @@ record Chunk(long blob, int index, int length) {
         return (long) index * ChunkFormat.CHUNK_BYTES;
     }
 
-    /** Blob IDs and indexes are both consecutive, so they are mixed by SplitMix64's finaliser. */
+    /** Blob IDs and indexes are both consecutive, so they are mixed. Stored checksums depend on it. */
     long hash() {
-        long z = blob * 0x9E3779B97F4A7C15L + index;
-        z = (z ^ (z >>> 30)) * 0xBF58476D1CE4E5B9L;
+        return mix(blob * 0x9E3779B97F4A7C15L + index);
+    }
+
+    /** SplitMix64's finaliser. */
+    static long mix(long value) {
+        long z = (value ^ (value >>> 30)) * 0xBF58476D1CE4E5B9L;
         z = (z ^ (z >>> 27)) * 0x94D049BB133111EBL;
         return z ^ (z >>> 31);
     }

@@ -1,5 +1,7 @@
 package io.tarn.cache;
 
+import static io.tarn.cache.Chunk.mix;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tarn.cache.proto.Peer;
@@ -39,13 +41,6 @@ final class Rendezvous {
 
     Rendezvous(Peer self) {
         this.self = new Member(self);
-    }
-
-    /** SplitMix64's finisher. */
-    private static long mix(long value) {
-        long z = (value ^ (value >>> 30)) * 0xBF58476D1CE4E5B9L;
-        z = (z ^ (z >>> 27)) * 0x94D049BB133111EBL;
-        return z ^ (z >>> 31);
     }
 
     synchronized void learn(List<Peer> peers) {

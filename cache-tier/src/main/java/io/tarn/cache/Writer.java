@@ -10,7 +10,6 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongPredicate;
@@ -47,7 +46,6 @@ final class Writer implements AutoCloseable {
     private final Semaphore room = new Semaphore(QUEUE_BYTES);
     private final Semaphore waitingRoom = new Semaphore(WAITING_BYTES);
     private final Map<Chunk, byte[]> queued = new ConcurrentHashMap<>();
-    private final LongAdder dropped = new LongAdder();
     private final ThreadPoolExecutor thread = new ThreadPoolExecutor(
             1,
             1,
@@ -75,10 +73,7 @@ final class Writer implements AutoCloseable {
             for (int pauses = 0; pauses < MOST_PAUSES && lacksACore(); pauses++) LockSupport.parkNanos(PAUSE.toNanos());
             waitingRoom.release(stored.length);
         }
-        if (!room.tryAcquire(TASK_BYTES + stored.length)) {
-            dropped.increment();
-            return false;
-        }
+        if (!room.tryAcquire(TASK_BYTES + stored.length)) return false;
         var _ = admit(candidate, stored);
         return true;
     }
@@ -168,10 +163,6 @@ final class Writer implements AutoCloseable {
                     }
                 },
                 thread);
-    }
-
-    long dropped() {
-        return dropped.sum();
     }
 
     /** Finishes what is queued. */

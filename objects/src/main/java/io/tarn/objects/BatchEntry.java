@@ -1,7 +1,7 @@
 package io.tarn.objects;
 
-import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
+import static io.tarn.objects.Refusals.invalid;
+
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,9 +21,7 @@ public record BatchEntry(String key, @Nullable String member, long offset, long 
 
     ByteRange within(ByteRange whole) {
         if (offset > whole.length() || length > whole.length() - offset) {
-            throw new StoreException(
-                    Reason.INVALID_ARGUMENT,
-                    "The range asked of '" + path() + "' is not within its " + whole.length() + " bytes.");
+            throw invalid("The range asked of '" + path() + "' is not within its " + whole.length() + " bytes.");
         }
         return new ByteRange(whole.offset() + offset, length == TO_THE_END ? whole.length() - offset : length);
     }

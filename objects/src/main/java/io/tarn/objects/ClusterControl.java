@@ -1,5 +1,6 @@
 package io.tarn.objects;
 
+import static io.tarn.objects.Refusals.invalid;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** An operator's work that spans both managers. A <em>target</em> is a process's HOST:PORT, or a node's number. */
@@ -138,16 +140,15 @@ public final class ClusterControl {
     /** Audits references, then that each container with live bytes exists, then every shard. */
     public Checked check(boolean readPages, Consumer<String> findings, Runnable checkWanted) {
         long blobs = new References(namespace).check(findings);
-        for (List<Container> page = namespace.containers().list(0, PAGE_OF_CONTAINERS);
-                !page.isEmpty();
-                page = namespace.containers().list(page.getLast().getId(), PAGE_OF_CONTAINERS)) {
+        Function<Long, List<Container>> pageAfter = id -> {
             checkWanted.run();
-            page.stream()
-                    .filter(this::isLost)
-                    .forEach(lost ->
-                            findings.accept("Container %x has live bytes that the container manager does not have."
-                                    .formatted(lost.getId())));
-        }
+            return namespace.containers().list(id, PAGE_OF_CONTAINERS);
+        };
+        Pages.after(0L, pageAfter, Container::getId)
+                .filter(this::isLost)
+                .forEach(lost ->
+                        findings.accept("Container %x has live bytes that the container manager does not have."
+                                .formatted(lost.getId())));
         Checked total = new Checked(blobs, 0, 0);
         for (OptionalLong next = OptionalLong.of(0); next.isPresent(); ) {
             checkWanted.run();
@@ -183,13 +184,11 @@ public final class ClusterControl {
         try {
             scheme = Scheme.parse(name);
         } catch (IllegalArgumentException e) {
-            throw new StoreException(Reason.INVALID_ARGUMENT, "Not a scheme: " + e.getMessage() + ".");
+            throw invalid("Not a scheme: " + e.getMessage() + ".");
         }
         int nodes = report().nodes().size();
         if (scheme.shards() > nodes) {
-            throw new StoreException(
-                    Reason.INVALID_ARGUMENT,
-                    "%s needs %d capacity nodes, but there are %d.".formatted(scheme, scheme.shards(), nodes));
+            throw invalid("%s needs %d capacity nodes, but there are %d.".formatted(scheme, scheme.shards(), nodes));
         }
         namespace.buckets().putSetting(bucket, SCHEME_SETTING, ByteString.copyFromUtf8(scheme.toString()));
     }

@@ -87,22 +87,19 @@ final class Compactor {
         List<Container> small = new ArrayList<>();
         // While deletes are still arriving, what is copied now may be dead in a moment.
         long quietSince = System.currentTimeMillis() - upkeep.settle().toMillis();
-        for (List<Container> page = namespace.containers().list(0, PAGE_OF_CONTAINERS);
-                !page.isEmpty();
-                page = namespace.containers().list(page.getLast().getId(), PAGE_OF_CONTAINERS)) {
-            for (Container container : page) {
-                long dead = container.getLength() - container.getLiveBytes();
-                boolean mostlyDead = dead > 3 * container.getLiveBytes();
-                if (container.getLease() != 0 || (container.getChangedMillis() > quietSince && !mostlyDead)) {
-                    continue;
-                }
-                if (dead > LEAST_WASTE_BYTES && dead >= container.getLength() * upkeep.compactAt()) {
-                    wasteful.add(container);
-                } else if (container.getLength() < upkeep.containerBytes() / SMALL) {
-                    small.add(container);
-                }
-            }
-        }
+        Pages.after(0L, id -> namespace.containers().list(id, PAGE_OF_CONTAINERS), Container::getId)
+                .forEach(container -> {
+                    long dead = container.getLength() - container.getLiveBytes();
+                    boolean mostlyDead = dead > 3 * container.getLiveBytes();
+                    if (container.getLease() != 0 || (container.getChangedMillis() > quietSince && !mostlyDead)) {
+                        return;
+                    }
+                    if (dead > LEAST_WASTE_BYTES && dead >= container.getLength() * upkeep.compactAt()) {
+                        wasteful.add(container);
+                    } else if (container.getLength() < upkeep.containerBytes() / SMALL) {
+                        small.add(container);
+                    }
+                });
         if (small.size() >= SMALL) {
             wasteful.addAll(small);
         }

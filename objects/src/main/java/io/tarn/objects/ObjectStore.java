@@ -49,7 +49,7 @@ public final class ObjectStore implements AutoCloseable {
         cluster = new ClusterControl(namespace, placement.admin());
         qos = new Qos(managers);
         remotes = new Remotes(managers);
-        tiers = new Tiers(managers, remotes, config);
+        tiers = new Tiers(managers, remotes);
         backups = new Backups(managers, config);
         MemoryBudget memory = new MemoryBudget(config.memoryBytes(), MEMORY_PATIENCE);
         BackEnd backEnd = new BackEnd(namespace, placement);

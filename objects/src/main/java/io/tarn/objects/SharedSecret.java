@@ -1,7 +1,6 @@
 package io.tarn.objects;
 
 import com.google.protobuf.ByteString;
-import io.tarn.cluster.StoreException;
 import io.tarn.metadata.Documents;
 import io.tarn.objects.crypto.Keyring;
 import java.util.List;
@@ -20,21 +19,16 @@ public record SharedSecret(Documents documents, Keyring keyring, String name) {
     }
 
     private String settle(String text, boolean replace) {
-        while (true) {
+        return Refusals.despiteConflicts(() -> {
             ByteString stored = documents.get(KIND, name);
             String present =
                     stored == null ? null : keyring.unwrap(name, stored).toStringUtf8();
             if (present != null && (!replace || present.equals(text))) {
                 return present;
             }
-            try {
-                ByteString wrapped = keyring.wrap(name, ByteString.copyFromUtf8(text));
-                documents.change(List.of(new Documents.Change(KIND, name, stored, wrapped)));
-            } catch (StoreException e) {
-                if (e.reason() != StoreException.Reason.CONFLICT) {
-                    throw e;
-                }
-            }
-        }
+            ByteString wrapped = keyring.wrap(name, ByteString.copyFromUtf8(text));
+            documents.change(List.of(new Documents.Change(KIND, name, stored, wrapped)));
+            return text;
+        });
     }
 }

@@ -16,49 +16,26 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.Random;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class CompressionTest {
-    private static final String BUCKET = "data";
-    private static final int MIB = 1 << 20;
-
-    @TempDir
-    Path dir;
-
-    private TestStore tarn;
-
+class CompressionTest extends CachedStoreTest {
     @BeforeEach
-    void open() {
-        tarn = new TestStore(StoreConfig.in(dir).withCache(List.of(), OptionalLong.of(128 * MIB)));
-        tarn.names().buckets().create(BUCKET);
+    void compress() {
         Compression.set(tarn.names(), BUCKET, true);
-    }
-
-    @AfterEach
-    void close() {
-        tarn.close();
     }
 
     /** Checks a range through the cache, and says where it came from. */
     private String read(String key, ByteString content, int from, int to) {
-        ObjectReader reader = tarn.store.cached().read(BUCKET, key, _ -> new ByteRange(from, to - from));
+        ObjectReader reader = reader(key, from, to - from);
         assertThat(TestStore.drain(reader).equals(content.substring(from, to)))
                 .as("from %d to %d", from, to)
                 .isTrue();
         return reader.cacheSource();
-    }
-
-    private long fetchedBytes() {
-        tarn.store.cache().readAhead.close();
-        return tarn.store.cache().totals().fetchedBytes();
     }
 
     @Test
@@ -89,7 +66,7 @@ class CompressionTest {
         assertThat(fetchedBytes()).isLessThanOrEqualTo(MIB);
         assertThat(read("a", content, 9 * MIB, 9 * MIB + 100)).isEqualTo("hit");
         // Its table is cached now, but not its frame.
-        try (ObjectReader unread = tarn.store.cached().read(BUCKET, "a", _ -> new ByteRange(20 * MIB, 1))) {
+        try (ObjectReader unread = reader("a", 20 * MIB, 1)) {
             assertThat(unread.cacheSource()).isEqualTo("miss");
         }
     }

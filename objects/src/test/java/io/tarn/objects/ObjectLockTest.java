@@ -11,42 +11,25 @@ import io.tarn.metadata.proto.Lifecycle;
 import io.tarn.metadata.proto.Retention;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.metadata.proto.Totals;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** What {@link ModelTest} cannot reach: compliance mode, retentions that have run out, and races with a restore. */
-class ObjectLockTest {
-    private static TestStore tarn;
-    private static int buckets;
-    private final String bucket = "bucket-" + ++buckets;
-
-    @BeforeAll
-    static void open(@TempDir Path dir) {
-        tarn = new TestStore(dir);
-    }
-
-    @AfterAll
-    static void close() {
-        tarn.collect();
-        tarn.close();
-    }
-
+class ObjectLockTest extends SharedStoreTest {
     @BeforeEach
+    @Override
     void createBucket() {
+        bucket = newName();
         tarn.names().buckets().create(bucket, Map.of(), true);
     }
 
     @Test
     void nothingRemovesAVersionInComplianceMode() {
-        String empty = tarn.snapshot(bucket + "--snap-empty");
+        String empty = snapshot("empty");
         StoredObject locked = putLocked("dir/k", 1);
         assertThat(deleteWithBypass("dir/k", locked)).isEqualTo(Deleted.Refusal.LOCKED);
         refused(
@@ -83,7 +66,7 @@ class ObjectLockTest {
     @Test
     void aLockMadeDuringARestoreStopsIt() {
         tarn.put(bucket, "k", text("old"));
-        String snapshot = tarn.snapshot(bucket + "--snap-a");
+        String snapshot = snapshot("a");
         refused(Reason.PROTECTED, () -> tarn.recount().restore(bucket, snapshot, "", () -> putLocked("k", 1)));
         assertThat(tarn.get(bucket, "k")).isEqualTo(text("kept"));
     }
@@ -91,7 +74,7 @@ class ObjectLockTest {
     @Test
     void versionsWrittenDuringARestoreAreCounted() {
         tarn.put(bucket, "k", text("old"));
-        String snapshot = tarn.snapshot(bucket + "--snap-a");
+        String snapshot = snapshot("a");
         tarn.recount()
                 .restore(
                         bucket,

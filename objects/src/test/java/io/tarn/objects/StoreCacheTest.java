@@ -17,45 +17,15 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.Random;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class StoreCacheTest {
-    private static final String BUCKET = "data";
-    private static final int MIB = 1 << 20;
-
-    @TempDir
-    Path dir;
-
-    private TestStore tarn;
-
-    @BeforeEach
-    void open() {
-        tarn = new TestStore(StoreConfig.in(dir).withCache(List.of(), OptionalLong.of(64 * MIB)));
-        tarn.names().buckets().create(BUCKET);
-    }
-
-    @AfterEach
-    void close() {
-        tarn.close();
-    }
-
-    private ObjectReader reader(String key, int offset, int length) {
-        return tarn.store.cached().read(BUCKET, key, _ -> new ByteRange(offset, length));
-    }
-
+class StoreCacheTest extends CachedStoreTest {
     /** Checks the bytes, and returns whether they were a hit. */
     private boolean read(String key, int offset, ByteString expected) {
         ObjectReader reader = reader(key, offset, expected.size());
         assertThat(TestStore.drain(reader).equals(expected)).isTrue();
         return reader.cacheSource().equals("hit");
-    }
-
-    private long fetchedBytes() {
-        tarn.store.cache().readAhead.close();
-        return tarn.store.cache().totals().fetchedBytes();
     }
 
     private File[] cacheFiles() {
@@ -100,7 +70,7 @@ class StoreCacheTest {
                 Files.copy(file, backup.resolve(dir.relativize(file)));
             }
         }
-        tarn = new TestStore(StoreConfig.in(dir).withCache(List.of(), OptionalLong.of(64 * MIB)));
+        tarn = openStore();
         tarn.put(BUCKET, "k", random(2, 4000));
         read("k", 0, random(2, 4000));
         tarn.close();

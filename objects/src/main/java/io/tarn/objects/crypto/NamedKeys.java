@@ -1,5 +1,7 @@
 package io.tarn.objects.crypto;
 
+import static io.tarn.objects.Refusals.invalid;
+
 import com.google.protobuf.ByteString;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
@@ -34,12 +36,10 @@ public final class NamedKeys {
 
     public Entry create(String name) {
         if (!NAME.matcher(name).matches()) {
-            throw new StoreException(
-                    Reason.INVALID_ARGUMENT,
-                    "A key's name has 1 to 128 letters, digits, '.', '_' and '-', and starts with a letter or digit.");
+            throw invalid("A key's name has 1 to 128 letters, digits, '.', '_' and '-', and starts with a letter or digit.");
         }
         if (documents.list(KIND, "", "", MOST_KEYS).size() >= MOST_KEYS) {
-            throw new StoreException(Reason.INVALID_ARGUMENT, "A store may have at most 10,000 named keys.");
+            throw invalid("A store may have at most 10,000 named keys.");
         }
         if (!add(name)) {
             throw new StoreException(Reason.CONFLICT, "There is already a key named " + name + ".");
@@ -87,7 +87,7 @@ public final class NamedKeys {
     private NamedKey stored(String name) {
         ByteString record = documents.get(KIND, name);
         if (record == null) {
-            throw new StoreException(Reason.INVALID_ARGUMENT, "There is no key named " + name + ".");
+            throw invalid("There is no key named " + name + ".");
         }
         return parse(name, record);
     }

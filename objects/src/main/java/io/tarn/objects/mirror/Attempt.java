@@ -3,6 +3,7 @@ package io.tarn.objects.mirror;
 import io.tarn.cluster.StoreException;
 import io.tarn.metadata.Snapshots;
 import io.tarn.metadata.proto.Snapshot;
+import io.tarn.objects.Pages;
 import io.tarn.objects.mirror.Transfer.Outcome;
 import io.tarn.objects.mirror.Transfer.Task;
 import io.tarn.objects.proto.Mirror;
@@ -96,7 +97,7 @@ final class Attempt implements Runnable {
         try (Transfer transfer = mirror.getInward() ? new Import(at, mirror, brake) : new Export(at, mirror, brake)) {
             Mirror.Pass pass = mirror.getPass();
             if (pass.getRetrying()) {
-                Stream<Mirrors.Failure> failures = Transfer.pages(
+                Stream<Mirrors.Failure> failures = Pages.after(
                         pass.getAfter(), after -> at.ledger().uncopied(mirror, after), Mirrors.Failure::key);
                 work(transfer, failures.map(each -> new Task(each.key(), () -> transfer.retry(each.key()))));
                 save(Map.of(), next -> next.getPassBuilder().clearRetrying().clearAfter());

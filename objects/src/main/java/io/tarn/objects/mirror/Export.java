@@ -9,6 +9,7 @@ import io.tarn.metadata.proto.Header;
 import io.tarn.metadata.proto.StoredObject;
 import io.tarn.objects.ByteRange;
 import io.tarn.objects.ObjectText;
+import io.tarn.objects.Pages;
 import io.tarn.objects.ReadPath;
 import io.tarn.objects.crypto.Protection;
 import io.tarn.objects.proto.Mirror;
@@ -58,7 +59,7 @@ final class Export implements Transfer {
 
     @Override
     public Stream<Task> tasks(String afterKey) {
-        return Transfer.pages(afterKey, this::changesAfter, Change::key)
+        return Pages.after(afterKey, this::changesAfter, Change::key)
                 .map(change -> new Task(change.key(), () -> apply(change)));
     }
 

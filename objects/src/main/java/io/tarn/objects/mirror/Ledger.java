@@ -1,8 +1,10 @@
 package io.tarn.objects.mirror;
 
+import static io.tarn.objects.Refusals.despiteConflicts;
+import static io.tarn.objects.Refusals.invalid;
+
 import com.google.protobuf.ByteString;
 import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Documents;
 import io.tarn.metadata.Documents.Change;
 import io.tarn.metadata.Documents.Document;
@@ -23,7 +25,6 @@ record Ledger(Documents documents) {
     private static final String MIRROR = "mirror";
     private static final String UNCOPIED = "uncopied key";
     private static final int PAGE = 1000;
-    private static final int MOST_CONFLICTS = 20;
 
     List<Mirror> list() {
         return documents.list(MIRROR, "", "", 2 * MOST_MIRRORS).stream()
@@ -52,8 +53,7 @@ record Ledger(Documents documents) {
 
     /** The edit may run several times, and may add changes that are to be made in the same step. */
     Mirror update(Mirror mirror, BiConsumer<Mirror.Builder, List<Change>> edit) {
-        List<Mirror> result = new ArrayList<>();
-        despiteConflicts(() -> {
+        return despiteConflicts(() -> {
             ByteString before = read(mirror.getName());
             Mirror.Builder after = same(mirror, parse(before)).toBuilder();
             List<Change> changes = new ArrayList<>();
@@ -61,23 +61,8 @@ record Ledger(Documents documents) {
             changes.add(
                     new Change(MIRROR, mirror.getName(), before, after.build().toByteString()));
             documents.change(changes);
-            result.add(after.build());
+            return after.build();
         });
-        return result.getFirst();
-    }
-
-    /** Users and the pass under way change the same document. */
-    static void despiteConflicts(Runnable change) {
-        for (int conflicts = 0; ; conflicts++) {
-            try {
-                change.run();
-                return;
-            } catch (StoreException e) {
-                if (e.reason() != Reason.CONFLICT || conflicts == MOST_CONFLICTS) {
-                    throw e;
-                }
-            }
-        }
     }
 
     /** Within an update, records why a key was not copied; or with null, that nothing is wrong with it. */
@@ -155,8 +140,7 @@ record Ledger(Documents documents) {
     }
 
     private static StoreException missing(String name) {
-        return new StoreException(
-                Reason.INVALID_ARGUMENT, "There is no mirror named " + name + ". See: tarn mirror list");
+        return invalid("There is no mirror named " + name + ". See: tarn mirror list");
     }
 
     private static Mirror parse(ByteString value) {

@@ -1,5 +1,7 @@
 package io.tarn.objects.mirror;
 
+import static io.tarn.objects.Refusals.orElse;
+
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Names;
@@ -21,14 +23,7 @@ record LocalEnd(Namespace namespace) {
 
     /** Also if another has taken its name, whose owner never agreed to the mirror. */
     boolean isGone(Mirror mirror) {
-        try {
-            return idOf(mirror.getBucket()) != mirror.getBucketId();
-        } catch (StoreException e) {
-            if (e.reason() != Reason.NO_SUCH_BUCKET) {
-                throw e;
-            }
-            return true;
-        }
+        return orElse(Reason.NO_SUCH_BUCKET, true, () -> idOf(mirror.getBucket()) != mirror.getBucketId());
     }
 
     void require(Mirror mirror) {
@@ -43,16 +38,10 @@ record LocalEnd(Namespace namespace) {
 
     /** Whether its bucket has changed since its last pass began. */
     boolean hasChanged(Mirror mirror) {
-        try {
-            return follows(mirror)
-                    && mirror.hasLast()
-                    && namespace.snapshots().isOutdated(mirror.getLast().getSnapshot());
-        } catch (StoreException e) {
-            // A later pass has finished meanwhile, or the bucket is gone.
-            if (e.reason() != Reason.NO_SUCH_BUCKET) {
-                throw e;
-            }
-            return false;
-        }
+        String snapshot = mirror.getLast().getSnapshot();
+        // It is missing if a later pass has finished meanwhile, or the bucket is gone.
+        return follows(mirror)
+                && mirror.hasLast()
+                && orElse(Reason.NO_SUCH_BUCKET, false, () -> namespace.snapshots().isOutdated(snapshot));
     }
 }

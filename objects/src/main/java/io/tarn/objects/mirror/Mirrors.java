@@ -1,11 +1,13 @@
 package io.tarn.objects.mirror;
 
-import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
+import static io.tarn.objects.Refusals.refuseUnless;
+import static io.tarn.objects.Refusals.repeatOnConflict;
+
 import io.tarn.metadata.Names;
 import io.tarn.objects.Formats;
 import io.tarn.objects.Managers;
 import io.tarn.objects.ObjectStore;
+import io.tarn.objects.Pages;
 import io.tarn.objects.proto.Mirror;
 import io.tarn.objects.remote.Remote;
 import io.tarn.objects.remote.Remotes;
@@ -85,7 +87,7 @@ public final class Mirrors implements AutoCloseable {
         } else {
             remotes.requireWritable(mirror.getRemote(), mirror.getRemoteBucket(), mirror.getPrefix());
         }
-        Ledger.despiteConflicts(() -> {
+        repeatOnConflict(() -> {
             checkAgainstOthers(mirror);
             remotes.retain(mirror.getRemote(), asUser(mirror), ledger.creation(mirror));
         });
@@ -145,12 +147,6 @@ public final class Mirrors implements AutoCloseable {
         return hosts.getOrDefault(remote, remote) + "/" + bucket + "/" + prefix;
     }
 
-    private static void refuseUnless(boolean fine, String message) {
-        if (!fine) {
-            throw new StoreException(Reason.INVALID_ARGUMENT, message);
-        }
-    }
-
     /** In order of name. */
     public List<Status> list() {
         return ledger.list().stream().map(this::statusOf).toList();
@@ -162,7 +158,7 @@ public final class Mirrors implements AutoCloseable {
 
     /** In key order, read a page at a time. */
     public Stream<Failure> failures(Mirror mirror) {
-        return Transfer.pages("", after -> ledger.uncopied(mirror, after), Failure::key);
+        return Pages.after("", after -> ledger.uncopied(mirror, after), Failure::key);
     }
 
     /**
@@ -204,7 +200,7 @@ public final class Mirrors implements AutoCloseable {
     /** What it has copied stays. */
     public void remove(String name) {
         Mirror mirror = ledger.get(name);
-        Ledger.despiteConflicts(() -> remotes.release(mirror.getRemote(), asUser(mirror), ledger.removal(mirror)));
+        repeatOnConflict(() -> remotes.release(mirror.getRemote(), asUser(mirror), ledger.removal(mirror)));
     }
 
     private static String asUser(Mirror mirror) {

@@ -1,7 +1,5 @@
 package io.tarn.objects.mirror;
 
-import java.util.List;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,13 +39,4 @@ interface Transfer extends AutoCloseable {
 
     @Override
     default void close() {}
-
-    /** Asks for the page after each page's last key, until one is empty. */
-    static <T> Stream<T> pages(String afterKey, Function<String, List<T>> page, Function<T, String> keyOf) {
-        return Stream.iterate(
-                        page.apply(afterKey),
-                        items -> !items.isEmpty(),
-                        items -> page.apply(keyOf.apply(items.getLast())))
-                .flatMap(List::stream);
-    }
 }

@@ -1,7 +1,8 @@
 package io.tarn.objects.qos;
 
+import static io.tarn.objects.Refusals.invalid;
+
 import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
 import io.tarn.objects.proto.QosPolicy;
 import io.tarn.objects.proto.QosPolicy.Rates;
 import java.util.List;
@@ -33,7 +34,7 @@ final class Limits {
         void check(long storedBytes) {
             for (long rate : List.of(min, minPerTib, max, maxPerTib)) {
                 if (rate < 0 || rate > MOST) {
-                    throw refusal("A limit is from 1 to " + MOST + " " + unit + ", not " + rate + ".");
+                    throw invalid("A limit is from 1 to " + MOST + " " + unit + ", not " + rate + ".");
                 }
             }
             if (maxPerTib > 0 && minPerTib > maxPerTib) {
@@ -62,10 +63,10 @@ final class Limits {
 
     static void check(QosPolicy policy, long storedBytes) {
         if (grows(policy) && policy.getKind() != QosPolicy.Kind.BUCKET) {
-            throw refusal("Only a bucket's limits can be per TiB: a user or a role stores nothing of its own.");
+            throw invalid("Only a bucket's limits can be per TiB: a user or a role stores nothing of its own.");
         }
         if (!grows(policy) && policy.getFixed().equals(Rates.getDefaultInstance())) {
-            throw refusal("A policy needs a ceiling or a floor. To have neither, remove it.");
+            throw invalid("A policy needs a ceiling or a floor. To have neither, remove it.");
         }
         iops(policy).check(storedBytes);
         bandwidth(policy).check(storedBytes);
@@ -95,10 +96,6 @@ final class Limits {
     }
 
     private static StoreException crossed(long floor, long ceiling, String unit) {
-        return refusal("The floor of " + floor + " " + unit + " is above the ceiling of " + ceiling + ".");
-    }
-
-    static StoreException refusal(String reason) {
-        return new StoreException(Reason.INVALID_ARGUMENT, reason);
+        return invalid("The floor of " + floor + " " + unit + " is above the ceiling of " + ceiling + ".");
     }
 }

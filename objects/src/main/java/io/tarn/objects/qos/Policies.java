@@ -1,7 +1,10 @@
 package io.tarn.objects.qos;
 
+import static io.tarn.objects.Refusals.invalid;
+import static io.tarn.objects.Refusals.orElse;
+import static io.tarn.objects.Refusals.repeatOnConflict;
+
 import com.google.protobuf.ByteString;
-import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Documents;
 import io.tarn.metadata.Names;
@@ -28,7 +31,6 @@ public final class Policies {
     private static final String KIND = "qos";
     private static final String NAME = "policies";
     private static final int MOST_POLICIES = 1000;
-    private static final int ATTEMPTS = 20;
 
     private final Namespace namespace;
     private final Consumer<Map<Subject, Rates>> scheduler;
@@ -46,7 +48,7 @@ public final class Policies {
         change(policies -> {
             policies.removeIf(other -> isOf(other, policy.getKind(), policy.getName()));
             if (policies.size() >= MOST_POLICIES) {
-                throw Limits.refusal("A store has at most " + MOST_POLICIES + " QoS policies. Remove one first.");
+                throw invalid("A store has at most " + MOST_POLICIES + " QoS policies. Remove one first.");
             }
             policies.add(policy);
             policies.sort(Comparator.comparing(QosPolicy::getKind).thenComparing(QosPolicy::getName));
@@ -57,7 +59,7 @@ public final class Policies {
     public void remove(Kind kind, String name) {
         change(policies -> {
             if (!policies.removeIf(policy -> isOf(policy, kind, name))) {
-                throw Limits.refusal(
+                throw invalid(
                         "The " + kind.name().toLowerCase(Locale.ROOT) + " '" + name + "' has no QoS policy.");
             }
         });
@@ -81,7 +83,7 @@ public final class Policies {
     }
 
     private void change(Consumer<List<QosPolicy>> edit) {
-        for (int attempt = 1; ; attempt++) {
+        repeatOnConflict(() -> {
             ByteString before = namespace.documents().get(KIND, NAME);
             List<QosPolicy> policies = new ArrayList<>(parse(before));
             edit.accept(policies);
@@ -89,15 +91,8 @@ public final class Policies {
                     .setVersion(Formats.VERSION)
                     .addAllPolicies(policies)
                     .build();
-            try {
-                namespace.documents().change(List.of(new Documents.Change(KIND, NAME, before, after.toByteString())));
-                break;
-            } catch (StoreException e) {
-                if (e.reason() != Reason.CONFLICT || attempt == ATTEMPTS) {
-                    throw e;
-                }
-            }
-        }
+            namespace.documents().change(List.of(new Documents.Change(KIND, NAME, before, after.toByteString())));
+        });
         refresh();
     }
 
@@ -114,20 +109,13 @@ public final class Policies {
     }
 
     private boolean hasItsBucket(QosPolicy policy) {
-        try {
-            return withBucketId(policy).getId().equals(policy.getId());
-        } catch (StoreException e) {
-            if (e.reason() != Reason.NO_SUCH_BUCKET) {
-                throw e;
-            }
-            return false;
-        }
+        return orElse(Reason.NO_SUCH_BUCKET, false, () -> withBucketId(policy).getId().equals(policy.getId()));
     }
 
     private QosPolicy withBucketId(QosPolicy policy) {
         String name = policy.getName();
         if (Names.isSnapshot(name)) {
-            throw Limits.refusal("A snapshot counts with its bucket. Set the policy on " + Names.bucketOf(name) + ".");
+            throw invalid("A snapshot counts with its bucket. Set the policy on " + Names.bucketOf(name) + ".");
         }
         return policy.toBuilder()
                 .setId(Long.toString(namespace.buckets().get(name).getId()))

@@ -1,5 +1,8 @@
 package io.tarn.objects.remote;
 
+import static io.tarn.objects.Refusals.invalid;
+import static io.tarn.objects.Refusals.orElse;
+
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
 import io.tarn.metadata.Listing;
@@ -46,23 +49,13 @@ final class Probes {
             throw refusal("Cannot write to " + name + "/" + bucket + "/" + prefix, e);
         }
         if (isLocal) {
-            throw new StoreException(
-                    Reason.INVALID_ARGUMENT, "The remote " + name + " is this very store. Name another service.");
+            throw invalid("The remote " + name + " is this very store. Name another service.");
         }
     }
 
     private static boolean hasUpload(Namespace local, String bucket, String key) {
-        try {
-            return !local.uploads()
-                    .list(bucket, new Listing.Query(key, "", "", 1), "")
-                    .entries()
-                    .isEmpty();
-        } catch (StoreException e) {
-            if (e.reason() != Reason.NO_SUCH_BUCKET) {
-                throw e;
-            }
-            return false;
-        }
+        Listing.Query query = new Listing.Query(key, "", "", 1);
+        return orElse(Reason.NO_SUCH_BUCKET, false, () -> !local.uploads().list(bucket, query, "").entries().isEmpty());
     }
 
     static void requireReadable(String name, S3Client s3, String bucket, String prefix) {
@@ -84,14 +77,13 @@ final class Probes {
             s3.getObjectTagging(get -> get.bucket(bucket).key(key));
         } catch (AwsServiceException e) {
             if (codeOf(e).equals("AccessDenied")) {
-                throw new StoreException(
-                        Reason.INVALID_ARGUMENT, "The remote's keys lack s3:GetObjectTagging on " + bucket + ".");
+                throw invalid("The remote's keys lack s3:GetObjectTagging on " + bucket + ".");
             }
         }
     }
 
     private static StoreException refusal(String what, SdkException cause) {
-        return new StoreException(Reason.INVALID_ARGUMENT, what + ": " + reason(cause) + ".");
+        return invalid(what + ": " + reason(cause) + ".");
     }
 
     /** Of a remote's answer it takes only the code, as the message may repeat the request's signature or key. */

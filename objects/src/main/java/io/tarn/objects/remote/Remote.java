@@ -1,7 +1,8 @@
 package io.tarn.objects.remote;
 
+import static io.tarn.objects.Refusals.invalid;
+
 import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.regex.Pattern;
@@ -23,10 +24,10 @@ public record Remote(String name, URI url, String region, String ca) {
             throw badUrl();
         }
         if (ca.length() > MOST_CA_CHARACTERS || ca.contains("PRIVATE KEY")) {
-            throw new StoreException(Reason.INVALID_ARGUMENT, "The CA must hold only certificates, at most 64 KiB.");
+            throw invalid("The CA must hold only certificates, at most 64 KiB.");
         }
         if (!ca.isEmpty() && !url.getScheme().equals("https")) {
-            throw new StoreException(Reason.INVALID_ARGUMENT, "A CA needs a URL that starts with https://.");
+            throw invalid("A CA needs a URL that starts with https://.");
         }
     }
 
@@ -41,16 +42,12 @@ public record Remote(String name, URI url, String region, String ca) {
     /** Refuses, in a sentence that starts with {@code what}, any name that would need quoting. */
     public static void checkName(String what, String name) {
         if (!NAME.matcher(name).matches()) {
-            throw new StoreException(
-                    Reason.INVALID_ARGUMENT,
-                    what + " has 1 to 63 letters, digits, '.', '_' and '-', and starts with a letter or digit.");
+            throw invalid(what + " has 1 to 63 letters, digits, '.', '_' and '-', and starts with a letter or digit.");
         }
     }
 
     /** Does not repeat the URL, which may have a password in it. */
     private static StoreException badUrl() {
-        return new StoreException(
-                Reason.INVALID_ARGUMENT,
-                "A remote's URL is https://HOST or http://HOST, perhaps with a port, and with no keys or path.");
+        return invalid("A remote's URL is https://HOST or http://HOST, perhaps with a port, and with no keys or path.");
     }
 }

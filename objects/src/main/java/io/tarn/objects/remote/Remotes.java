@@ -1,5 +1,7 @@
 package io.tarn.objects.remote;
 
+import static io.tarn.objects.Refusals.invalid;
+
 import com.google.protobuf.ByteString;
 import io.tarn.cluster.StoreException;
 import io.tarn.cluster.StoreException.Reason;
@@ -25,8 +27,7 @@ public final class Remotes implements AutoCloseable {
 
         public Keys {
             if (!KEY.matcher(accessKey).matches() || !KEY.matcher(secretKey).matches()) {
-                throw new StoreException(
-                        Reason.INVALID_ARGUMENT, "A remote's keys each have 1 to 256 ASCII characters, and no blank.");
+                throw invalid("A remote's keys each have 1 to 256 ASCII characters, and no blank.");
             }
         }
 
@@ -60,7 +61,7 @@ public final class Remotes implements AutoCloseable {
             throw new StoreException(Reason.CONFLICT, "There is already a remote named " + remote.name() + ".");
         }
         if (list().size() >= MOST) {
-            throw new StoreException(Reason.INVALID_ARGUMENT, "A store may have at most 100 remotes.");
+            throw invalid("A store may have at most 100 remotes.");
         }
         Probes.requireAnswer(remote, keys);
         StoredRemote.Builder stored = StoredRemote.newBuilder()
@@ -183,8 +184,7 @@ public final class Remotes implements AutoCloseable {
     private ByteString read(String name) {
         ByteString value = documents.get(KIND, name);
         if (value == null) {
-            throw new StoreException(
-                    Reason.INVALID_ARGUMENT, "There is no remote named " + name + ". See: tarn remote list");
+            throw invalid("There is no remote named " + name + ". See: tarn remote list");
         }
         return value;
     }

@@ -1,13 +1,13 @@
 package io.tarn.objects.tier;
 
-import io.tarn.cluster.StoreException;
-import io.tarn.cluster.StoreException.Reason;
+import static io.tarn.objects.Refusals.invalid;
+import static io.tarn.objects.Refusals.refuseUnless;
+
 import io.tarn.ec.Scheme;
 import io.tarn.metadata.LifecyclePass;
 import io.tarn.metadata.proto.StorageClass;
 import io.tarn.objects.Job;
 import io.tarn.objects.Managers;
-import io.tarn.objects.StoreConfig;
 import io.tarn.objects.remote.Remotes;
 import io.tarn.placement.ColdStore;
 import io.tarn.placement.TierAdmin;
@@ -44,7 +44,7 @@ public final class Tiers implements AutoCloseable {
     private final List<Job> jobs;
     private volatile boolean open = true;
 
-    public Tiers(Managers managers, Remotes remotes, StoreConfig config) {
+    public Tiers(Managers managers, Remotes remotes) {
         this.managers = managers;
         this.remotes = remotes;
         admin = managers.placement().tiers();
@@ -91,21 +91,21 @@ public final class Tiers implements AutoCloseable {
      */
     public void setPolicy(boolean forFast, Consumer<TierPolicy.Builder> change) {
         String notApart = forFast ? admin.report().notApart() : "";
-        require(notApart.isEmpty(), "Nothing can drain from the fast class: " + notApart + ".");
+        refuseUnless(notApart.isEmpty(), "Nothing can drain from the fast class: " + notApart + ".");
         admin.change(policy -> {
             boolean wentCold = policy.hasColdIdleSeconds();
             change.accept(policy);
-            require(
+            refuseUnless(
                     wentCold || !policy.hasColdIdleSeconds() || isOpen(policy.getCold()),
                     "There is no cold tier. Name its bucket first with 'tarn tier cold'.");
-            require(
+            refuseUnless(
                     policy.getFastFillPercent() >= 1 && policy.getFastFillPercent() <= 95,
                     "The fast class may be filled to between 1 and 95 percent.");
-            require(
+            refuseUnless(
                     LongStream.of(policy.getFastAgeSeconds(), policy.getFastIdleSeconds(), policy.getColdIdleSeconds())
                             .allMatch(seconds -> seconds >= 0 && seconds <= LONGEST_SECONDS),
                     "A time must be between 0 and 100 years.");
-            require(policy.getHotReads() >= 0 && policy.getHotReads() <= 1000, "Hot reads must be from 0 to 1,000.");
+            refuseUnless(policy.getHotReads() >= 0 && policy.getHotReads() <= 1000, "Hot reads must be from 0 to 1,000.");
             return policy;
         });
     }
@@ -113,8 +113,8 @@ public final class Tiers implements AutoCloseable {
     /** Opens the cold tier, once an object has been written there, read and deleted. */
     public synchronized void openCold(String remote, String bucket, String folder) {
         String prefix = folder.isEmpty() || folder.endsWith("/") ? folder : folder + "/";
-        require(BUCKET.matcher(bucket).matches(), "The cold tier needs the name of a bucket.");
-        require(
+        refuseUnless(BUCKET.matcher(bucket).matches(), "The cold tier needs the name of a bucket.");
+        refuseUnless(
                 prefix.length() <= LONGEST_PREFIX && PREFIX.matcher(prefix).matches(),
                 "The cold tier's folder may have 512 letters, digits and - _ . = /, and no part may be empty or start with a dot.");
         ColdTarget target = ColdTarget.newBuilder()
@@ -140,15 +140,15 @@ public final class Tiers implements AutoCloseable {
         try {
             store.put(target, name, bytes.length, () -> new ByteArrayInputStream(bytes));
             try {
-                require(
+                refuseUnless(
                         Arrays.equals(store.get(target, name, 1, 1), new byte[] {2}),
                         refusal + "it gave other bytes back.");
             } finally {
                 store.delete(target, name);
             }
-            require(store.get(target, name, 0, 1).length == 0, refusal + "it kept an object that was deleted.");
+            refuseUnless(store.get(target, name, 0, 1).length == 0, refusal + "it kept an object that was deleted.");
         } catch (IOException e) {
-            throw new StoreException(Reason.INVALID_ARGUMENT, refusal + e.getMessage() + ".");
+            throw invalid(refusal + e.getMessage() + ".");
         }
     }
 
@@ -175,12 +175,6 @@ public final class Tiers implements AutoCloseable {
             } else if (!name.equals(inUse) && kept) {
                 remotes.release(name, REMOTE_USER);
             }
-        }
-    }
-
-    private static void require(boolean holds, String otherwise) {
-        if (!holds) {
-            throw new StoreException(Reason.INVALID_ARGUMENT, otherwise);
         }
     }
 

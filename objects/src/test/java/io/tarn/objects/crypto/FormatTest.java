@@ -18,7 +18,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** These bytes were computed from docs/encryption.md with Python's cryptography, not with the code under test. */
+/** These bytes were computed from docs/formats.md with Python's cryptography, not with the code under test. */
 class FormatTest {
     private static final String MASTER =
             "tarn-master-key-1:000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
