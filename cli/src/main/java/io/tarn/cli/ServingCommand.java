@@ -5,6 +5,7 @@ import io.tarn.ec.Scheme;
 import io.tarn.ec.VectorModule;
 import io.tarn.gateway.Gateway;
 import io.tarn.gateway.GatewayConfig;
+import io.tarn.gateway.access.MirrorRights;
 import io.tarn.gateway.audit.AuditLog;
 import io.tarn.gateway.http.HttpServers;
 import io.tarn.gateway.monitor.Monitor;
@@ -188,6 +189,7 @@ abstract class ServingCommand implements Callable<Integer> {
                         new Shutdown(drainDelay.plus(HttpServers.CLOSE_GRACE).plus(CLOSE_PATIENCE));
                 store) {
             if (keys == null) {
+                MirrorRights.startMirrors(store);
                 run(Banner.withoutEndpoint(site), store, monitor, shutdown);
                 return;
             }

@@ -4,6 +4,7 @@ import io.tarn.gateway.auth.Caller;
 import io.tarn.gateway.auth.Identity;
 import io.tarn.gateway.http.Exchange;
 import io.tarn.gateway.policy.ConditionKey;
+import io.tarn.gateway.policy.Fact;
 import io.tarn.gateway.policy.Facts;
 import io.tarn.gateway.policy.Subject;
 import io.tarn.gateway.protocol.S3Request;
@@ -11,11 +12,21 @@ import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Who asks and how, as a policy sees it. The keys that only one operation has come from that operation. */
-record RequestFacts(Caller caller, S3Request request, Exchange exchange, InstantSource clock, Facts ofOperation)
+/**
+ * Who asks and how, as a policy sees it. The keys that only one operation has come from that operation.
+ *
+ * @param wire null, as is the request, for work that goes on in the caller's name
+ */
+record RequestFacts(
+        Caller caller,
+        @Nullable S3Request request,
+        @Nullable Exchange wire,
+        InstantSource clock,
+        Facts ofOperation)
         implements Facts, Subject {
     private static final List<String> ACCOUNT_NAMES =
             List.of(AWS + Identity.ACCOUNT, AWS + Identity.ROOT.arn(), CANONICAL + Acl.OWNER);
@@ -48,12 +59,8 @@ record RequestFacts(Caller caller, S3Request request, Exchange exchange, Instant
         return switch (key.fact()) {
             case CURRENT_TIME -> Facts.of(clock.instant().truncatedTo(ChronoUnit.SECONDS));
             case EPOCH_TIME -> Facts.of(clock.instant().getEpochSecond());
-            case SECURE_TRANSPORT -> Facts.of(exchange.tlsVersion() != null);
-            case TLS_VERSION -> Facts.of(exchange.tlsVersion());
-            case SOURCE_IP -> Facts.of(exchange.peerAddress());
-            // From the wire, because the request that a form stands for has only the form's fields.
-            case USER_AGENT -> Facts.of(exchange.headers().get("user-agent"));
-            case REFERER -> Facts.of(exchange.headers().get("referer"));
+            case SECURE_TRANSPORT, TLS_VERSION, SOURCE_IP, USER_AGENT, REFERER ->
+                wire == null ? List.of() : fromWire(key.fact(), wire);
             case USER_NAME -> Facts.of(who.kind() == Identity.Kind.USER ? who.name() : null);
             case USER_ID -> Facts.of(who.id());
             case PRINCIPAL_ARN -> Facts.of(isInAccount() ? who.principalArn() : null);
@@ -67,6 +74,22 @@ record RequestFacts(Caller caller, S3Request request, Exchange exchange, Instant
             case SIGNATURE_AGE -> Facts.of(isInAccount() ? caller.signing().ageMillis() : null);
             default -> ofOperation.valuesOf(key);
         };
+    }
+
+    private static List<String> fromWire(Fact fact, Exchange exchange) {
+        return switch (fact) {
+            case SECURE_TRANSPORT -> Facts.of(exchange.tlsVersion() != null);
+            case TLS_VERSION -> Facts.of(exchange.tlsVersion());
+            case SOURCE_IP -> Facts.of(exchange.peerAddress());
+            // From the wire, because the request that a form stands for has only the form's fields.
+            case USER_AGENT -> Facts.of(exchange.headers().get("user-agent"));
+            case REFERER -> Facts.of(exchange.headers().get("referer"));
+            default -> List.of();
+        };
+    }
+
+    Exchange exchange() {
+        return Objects.requireNonNull(wire);
     }
 
     @Override

@@ -5,6 +5,7 @@ import static io.tarn.gateway.admin.Route.single;
 import static io.tarn.gateway.admin.Route.streamed;
 
 import io.tarn.gateway.access.Guard;
+import io.tarn.gateway.access.MirrorRights;
 import io.tarn.gateway.access.Need;
 import io.tarn.gateway.auth.Caller;
 import io.tarn.metadata.Names;
@@ -46,9 +47,8 @@ record MirrorCalls(ObjectStore store) {
                 streamed("list-mirrors", "tarn:ListMirrors", this::list, "name"),
                 filtered("list-uncopied", "tarn:ListMirrors", this::listUncopied, "name"),
                 streamed("run-mirror", manage, this::run, "name").on(this::starting),
-                single("pause-mirror", manage, (request, _) -> setPaused(request, true), "name"),
-                single("resume-mirror", manage, (request, _) -> setPaused(request, false), "name")
-                        .on(this::starting),
+                single("pause-mirror", manage, this::pause, "name"),
+                single("resume-mirror", manage, this::resume, "name").on(this::starting),
                 single("remove-mirror", "tarn:DeleteMirror", this::remove, "name"));
     }
 
@@ -67,12 +67,7 @@ record MirrorCalls(ObjectStore store) {
 
     /** A pass's own reads and writes meet no policy, so whoever sets it going must have the right to them all. */
     private static void requireCopying(String bucket, boolean inward, Guard guard) {
-        if (inward) {
-            guard.requireWriteAll(bucket);
-        } else {
-            guard.requireReadAll(bucket, "");
-        }
-        guard.require(Need.allObjects(inward ? "s3:PutObjectTagging" : "s3:GetObjectTagging", bucket, ""));
+        MirrorRights.needs(bucket, inward).forEach(guard::require);
     }
 
     private Json addMirror(Json request, Caller caller) {
@@ -97,7 +92,7 @@ record MirrorCalls(ObjectStore store) {
                 .setRemote(request.text("remote"))
                 .setRemoteBucket(request.text("remoteBucket"))
                 .setPrefix(request.text("prefix", ""))
-                .setCreator(caller.name());
+                .setCreator(MirrorRights.nameOf(caller));
     }
 
     private Json list(Json request, JsonLines lines) {
@@ -128,8 +123,12 @@ record MirrorCalls(ObjectStore store) {
         }));
     }
 
-    private Json setPaused(Json request, boolean paused) {
-        return describe(store.mirrors().setPaused(request.text("name"), paused));
+    private Json pause(Json request, Caller caller) {
+        return describe(store.mirrors().pause(request.text("name")));
+    }
+
+    private Json resume(Json request, Caller caller) {
+        return describe(store.mirrors().resume(request.text("name"), MirrorRights.nameOf(caller)));
     }
 
     private Json remove(Json request, Caller caller) {

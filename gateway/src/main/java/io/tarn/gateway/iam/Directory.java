@@ -104,6 +104,23 @@ public final class Directory implements Identities {
         return role == null ? null : role.getId();
     }
 
+    /** A user, or {@code ROLE/SESSION} with all the role's rights. Null if that user or role does not exist. */
+    public @Nullable Identity named(String name) {
+        String[] parts = name.split("/", 2);
+        boolean isUser = parts.length == 1;
+        return read(records -> Optional.ofNullable(records.find(isUser ? Kind.USER : Kind.ROLE, parts[0]))
+                        .map(found -> isUser
+                                ? identityOf(records, found)
+                                : identityOf(
+                                        records,
+                                        Session.newBuilder()
+                                                .setRoleName(found.getName())
+                                                .setRoleId(found.getId())
+                                                .setName(parts[1])
+                                                .build())))
+                .orElse(null);
+    }
+
     Seals seals() {
         return seals;
     }

@@ -1,5 +1,7 @@
 package io.tarn.objects.mirror;
 
+import static io.tarn.objects.Refusals.refuseUnless;
+
 import io.tarn.cluster.StoreException;
 import io.tarn.metadata.Snapshots;
 import io.tarn.metadata.proto.Snapshot;
@@ -12,6 +14,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,11 +34,13 @@ final class Attempt implements Runnable {
 
     private final Workplace at;
     private final Brake brake;
+    private final Predicate<Mirror> permitted;
     private Mirror mirror;
 
-    Attempt(Workplace at, Mirror mirror) {
+    Attempt(Workplace at, Mirror mirror, Predicate<Mirror> permitted) {
         this.at = at;
         this.mirror = mirror;
+        this.permitted = permitted;
         this.brake = new Brake(at.managers().pacer());
     }
 
@@ -82,7 +87,7 @@ final class Attempt implements Runnable {
         if (follows) {
             at.namespace().snapshots().createPrivate(mirror.getPass().getSnapshot());
         }
-        at.local().require(mirror);
+        requireBucket();
         if (!mirror.getInward()
                 && !mirror.hasLast()
                 && mirror.getPass().getAfter().isEmpty()) {
@@ -120,7 +125,17 @@ final class Attempt implements Runnable {
                             .getPassBuilder()
                             .setAfter(done.lastEntry().getKey()));
         }
+        requireBucket();
+    }
+
+    /** A pass's own reads and writes meet no policy, so it goes on only while its creator could make them all. */
+    private void requireBucket() {
         at.local().require(mirror);
+        Mirror now = at.ledger().refresh(mirror);
+        refuseUnless(
+                permitted.test(now),
+                "%s is gone, or lacks the right to copy %s. To take the mirror over: tarn mirror resume %s"
+                        .formatted(now.getCreator(), now.getBucket(), now.getName()));
     }
 
     private void finish() {

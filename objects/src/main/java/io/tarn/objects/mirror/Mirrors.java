@@ -11,16 +11,14 @@ import io.tarn.objects.Pages;
 import io.tarn.objects.proto.Mirror;
 import io.tarn.objects.remote.Remote;
 import io.tarn.objects.remote.Remotes;
-import io.tarn.placement.TierAdmin;
-import io.tarn.placement.stored.ColdTarget;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Copies to and from external S3 buckets. Any process can manage them, and the namespace's leader does the work. */
@@ -58,17 +56,26 @@ public final class Mirrors implements AutoCloseable {
     private static final long LONGEST_POLL_NANOS = Duration.ofMillis(500).toNanos();
 
     private final Remotes remotes;
-    private final TierAdmin tiers;
+    private final Targets targets;
     private final Ledger ledger;
     private final LocalEnd local;
     private final Supervisor supervisor;
 
     public Mirrors(Managers managers, Remotes remotes, ObjectStore store) {
         this.remotes = remotes;
-        this.tiers = managers.placement().tiers();
+        this.targets = new Targets(managers, remotes);
         this.ledger = new Ledger(managers.namespace().documents());
         this.local = new LocalEnd(managers.namespace());
         this.supervisor = new Supervisor(new Workplace(managers, store, remotes, ledger, local));
+    }
+
+    /**
+     * Lets this process make passes when it leads. Until then it makes none.
+     *
+     * @param permitted whether a mirror's creator may still copy its bucket; asked about once a second in each pass
+     */
+    public void start(Predicate<Mirror> permitted) {
+        supervisor.start(permitted);
     }
 
     /** Takes a draft of its settings, tries the remote, and starts the first pass. The caller checks the rights. */
@@ -121,30 +128,12 @@ public final class Mirrors implements AutoCloseable {
     private void checkAgainstOthers(Mirror mirror) {
         List<Mirror> others = ledger.list();
         refuseUnless(others.size() < Ledger.MOST_MIRRORS, "A store may have at most 100 mirrors.");
-        // Two remotes may be one service, with different keys.
-        Map<String, String> hosts = remotes.list().stream()
-                .map(Remotes.Entry::remote)
-                .collect(Collectors.toMap(Remote::name, remote -> remote.url().getAuthority()));
-        String place = placeOf(hosts, mirror.getRemote(), mirror.getRemoteBucket(), mirror.getPrefix());
-        ColdTarget cold = tiers.policy().getCold();
         refuseUnless(
-                mirror.getInward()
-                        || !placeOf(hosts, cold.getRemote(), cold.getBucket(), cold.getPrefix())
-                                .startsWith(place),
-                "The cold tier keeps its objects there. Choose another bucket or folder.");
-        for (Mirror other : others) {
-            String taken = placeOf(hosts, other.getRemote(), other.getRemoteBucket(), other.getPrefix());
-            refuseUnless(
-                    !other.getName().equals(mirror.getName()),
-                    "There is already a mirror named " + other.getName() + ". Choose another name.");
-            refuseUnless(
-                    mirror.getInward() || other.getInward() || !(place.startsWith(taken) || taken.startsWith(place)),
-                    "The mirror " + other.getName() + " writes there already. Choose another bucket or folder.");
+                others.stream().noneMatch(other -> other.getName().equals(mirror.getName())),
+                "There is already a mirror named " + mirror.getName() + ". Choose another name.");
+        if (!mirror.getInward()) {
+            targets.requireFree(mirror);
         }
-    }
-
-    private static String placeOf(Map<String, String> hosts, String remote, String bucket, String prefix) {
-        return hosts.getOrDefault(remote, remote) + "/" + bucket + "/" + prefix;
     }
 
     /** In order of name. */
@@ -190,9 +179,18 @@ public final class Mirrors implements AutoCloseable {
     }
 
     /** A pass under way stops within a second or so, and later goes on from there. */
-    public Status setPaused(String name, boolean paused) {
-        Mirror mirror = ledger.update(
-                ledger.get(name), (next, _) -> next.setPaused(paused).clearNextAttemptMillis());
+    public Status pause(String name) {
+        return change(name, next -> next.setPaused(true));
+    }
+
+    /** From now on it runs with the rights of the one who resumes it. The caller checks them. */
+    public Status resume(String name, String creator) {
+        return change(name, next -> next.setPaused(false).setCreator(creator));
+    }
+
+    private Status change(String name, UnaryOperator<Mirror.Builder> edit) {
+        Mirror mirror =
+                ledger.update(ledger.get(name), (next, _) -> edit.apply(next).clearNextAttemptMillis());
         supervisor.wake();
         return statusOf(mirror);
     }

@@ -10,8 +10,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,10 +34,15 @@ final class Supervisor implements AutoCloseable {
     private final Map<String, Running> running = new ConcurrentHashMap<>();
     private final Job job;
     private volatile boolean open = true;
+    private volatile @Nullable Predicate<Mirror> permitted;
 
     Supervisor(Workplace at) {
         this.at = at;
         this.job = Job.draining("mirrors", TICK, this::step);
+    }
+
+    void start(Predicate<Mirror> permitted) {
+        this.permitted = permitted;
     }
 
     /** Spares a user's request the wait for the next tick, if this process leads. */
@@ -87,8 +94,9 @@ final class Supervisor implements AutoCloseable {
         if (mirror.getBehindMillis() == 0 && at.local().hasChanged(mirror)) {
             mirror = at.ledger().update(mirror, (next, _) -> next.setBehindMillis(now));
         }
-        if (isDue(mirror, now)) {
-            Attempt attempt = new Attempt(at, mirror);
+        Predicate<Mirror> rights = permitted;
+        if (rights != null && isDue(mirror, now)) {
+            Attempt attempt = new Attempt(at, mirror, rights);
             running.put(
                     mirror.getId(),
                     new Running(attempt, Thread.ofVirtual().name("mirror").start(attempt)));

@@ -8,6 +8,7 @@ import io.tarn.metadata.LifecyclePass;
 import io.tarn.metadata.proto.StorageClass;
 import io.tarn.objects.Job;
 import io.tarn.objects.Managers;
+import io.tarn.objects.mirror.Targets;
 import io.tarn.objects.remote.Remotes;
 import io.tarn.placement.ColdStore;
 import io.tarn.placement.TierAdmin;
@@ -124,6 +125,8 @@ public final class Tiers implements AutoCloseable {
                 .build();
         remotes.requireWritable(remote, bucket, prefix);
         tryOut(target);
+        // After the slow steps, which leaves a new mirror the least time to slip in.
+        new Targets(managers, remotes).requireFree(target);
         remotes.retain(remote, REMOTE_USER);
         try {
             admin.change(policy -> policy.setCold(target));
