@@ -339,8 +339,6 @@ def write_store(server: Server, remote: Server) -> Sample:
     s.expect_admin("list-remotes", {}, *fields(name="far", url=remote.endpoint))
     s.admin("set-tier-policy", hotReads=5)
     s.expect_admin("tier-status", {}, *fields(hotReads=5))
-    s.admin("set-audit", dataAccess=True)
-    s.expect_admin("get-audit", {}, *fields(dataAccess=True))
     fill(s, "flushed")
     before = set(server.data.rglob("*.shard"))
     server.stop()
@@ -351,18 +349,20 @@ def write_store(server: Server, remote: Server) -> Sample:
     server.start()
     tables = set(server.data.rglob("*.sst"))
     fill(s, "logged")
+    s.admin("set-audit", dataAccess=True)
+    s.expect_admin("get-audit", {}, *fields(dataAccess=True))
     s.admin("create-backup")
     server.kill()
     assert tables and tables == set(server.data.rglob("*.sst")), "the second half must not be flushed"
     return s
 
 
-def pack(folder: Path, private: list[str]) -> bytes:
+def pack(folder: Path) -> bytes:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as packed:
         for path in sorted(folder.rglob("*")):
             if not LEFT_OUT.fullmatch(path.name):
-                assert path.is_dir() or not any(text.encode() in path.read_bytes() for text in private), path
+                assert path.is_dir() or bytes(ROOT) not in path.read_bytes(), f"{path} names this machine's path"
                 packed.write(path, path.relative_to(folder))
     return archive.getvalue()
 
@@ -382,7 +382,6 @@ def main(name: str) -> None:
     archive, steps = SAMPLES / f"{name}.zip", SAMPLES / f"{name}.txt"
     if archive.exists() or steps.exists():
         sys.exit(f"There is already a sample {name}, and a sample never changes. Choose another name.")
-    private = [str(ROOT), *{socket.gethostname()} - {"localhost"}]
     isolate_environment()
     # A store records its path, and RocksDB the host's name. This process gets neutral ones of its own.
     os.unshare(os.CLONE_NEWNS | os.CLONE_NEWUTS)
@@ -397,7 +396,7 @@ def main(name: str) -> None:
             if each.process:
                 each.kill()
     (HOME / "sample/README").write_text("A store for tests. Every key in it is a throwaway, and opens nothing else.\n")
-    archive.write_bytes(pack(HOME / "sample", private))
+    archive.write_bytes(pack(HOME / "sample"))
     steps.write_text("\n\n".join([*sample.reads, "--- writes", *sample.writes]) + "\n", encoding="utf-8")
 
 

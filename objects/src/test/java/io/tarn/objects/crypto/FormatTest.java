@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
+import io.tarn.cluster.Group;
 import io.tarn.metadata.Documents.Change;
 import io.tarn.metadata.Namespace;
 import io.tarn.metadata.proto.Checksum;
@@ -55,7 +56,7 @@ class FormatTest {
 
     @Test
     void whatWasStoredStillOpens(@TempDir Path dir) throws IOException {
-        try (Namespace namespace = Namespace.open(dir.resolve("names"))) {
+        try (Namespace namespace = Namespace.open(Group.alone("namespace", dir.resolve("names")))) {
             Files.writeString(dir.resolve("master.key"), MASTER);
             namespace
                     .documents()
