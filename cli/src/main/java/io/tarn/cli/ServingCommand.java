@@ -188,8 +188,8 @@ abstract class ServingCommand implements Callable<Integer> {
         try (Shutdown shutdown =
                         new Shutdown(drainDelay.plus(HttpServers.CLOSE_GRACE).plus(CLOSE_PATIENCE));
                 store) {
+            MirrorRights.startMirrors(store);
             if (keys == null) {
-                MirrorRights.startMirrors(store);
                 run(Banner.withoutEndpoint(site), store, monitor, shutdown);
                 return;
             }

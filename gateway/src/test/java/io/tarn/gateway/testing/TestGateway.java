@@ -2,6 +2,7 @@ package io.tarn.gateway.testing;
 
 import io.tarn.gateway.Gateway;
 import io.tarn.gateway.GatewayConfig;
+import io.tarn.gateway.access.MirrorRights;
 import io.tarn.gateway.audit.AuditLog;
 import io.tarn.gateway.auth.Credentials;
 import io.tarn.objects.ObjectStore;
@@ -61,6 +62,7 @@ public final class TestGateway implements BeforeAllCallback, BeforeEachCallback,
         folder = Files.createTempDirectory("tarn-gateway");
         store = closeAtEnd(ObjectStore.open(
                 StoreConfig.in(dataFolder()).with(UPKEEP).withCache(List.of(), OptionalLong.of(64 << 20))));
+        MirrorRights.startMirrors(store);
         Gateway gateway = closeAtEnd(Gateway.start(audited(auditFile()), store));
         address = new InetSocketAddress(ANY_PORT.getAddress(), gateway.port());
         cacheAddress = new InetSocketAddress(ANY_PORT.getAddress(), gateway.listenForCacheNearby());
