@@ -8,7 +8,6 @@ import io.tarn.cluster.Transaction;
 import io.tarn.metadata.proto.Command;
 import io.tarn.metadata.proto.Result;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.Optional;
 import java.util.UUID;
@@ -25,10 +24,6 @@ public final class Namespace implements AutoCloseable {
 
     private Namespace(Log log) {
         this.log = log;
-    }
-
-    public static Namespace open(Path dir) throws IOException {
-        return open(Group.alone("namespace", dir));
     }
 
     /** Returns without waiting for other hosts. */

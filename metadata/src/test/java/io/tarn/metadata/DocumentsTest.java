@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
+import io.tarn.cluster.Group;
 import io.tarn.cluster.StoreException;
 import io.tarn.metadata.Documents.Change;
 import java.io.IOException;
@@ -18,7 +19,7 @@ class DocumentsTest {
 
     @Test
     void aChangeIsWholeOrNothing(@TempDir Path dir) throws IOException {
-        try (Namespace namespace = Namespace.open(dir)) {
+        try (Namespace namespace = Namespace.open(Group.alone("namespace", dir))) {
             Documents documents = namespace.documents();
             documents.change(List.of(
                     new Change("user", "a", null, ONE),
@@ -46,7 +47,7 @@ class DocumentsTest {
 
     @Test
     void settingsShowInSnapshotsAndEndWithTheirBucket(@TempDir Path dir) throws IOException {
-        try (Namespace namespace = Namespace.open(dir)) {
+        try (Namespace namespace = Namespace.open(Group.alone("namespace", dir))) {
             Buckets buckets = namespace.buckets();
             buckets.create("data", Map.of("a", ONE), false);
             namespace.snapshots().create("data--snap-s", "", "");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import io.tarn.cluster.Cursor;
+import io.tarn.cluster.Group;
 import io.tarn.metadata.proto.Condition;
 import io.tarn.metadata.proto.Extent;
 import io.tarn.metadata.proto.Row;
@@ -58,7 +59,7 @@ class FormatTest {
 
     @Test
     void anObjectThatWasOverwrittenAfterASnapshot(@TempDir Path dir) throws IOException {
-        try (Namespace namespace = Namespace.open(dir)) {
+        try (Namespace namespace = Namespace.open(Group.alone("namespace", dir))) {
             long container = namespace.containers().open(namespace.leases().take("writer"));
             Extent extent = Extent.newBuilder()
                     .setContainer(container)

@@ -4,6 +4,7 @@ import static io.tarn.objects.TestStore.random;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import io.tarn.cluster.Group;
 import io.tarn.metadata.Namespace;
 import io.tarn.metadata.proto.Extent;
 import io.tarn.metadata.proto.StoredObject;
@@ -96,7 +97,7 @@ class CompactionTest {
 
     @Test
     void startsWithTheContainerThatNeedsTheLeastRoom() throws IOException {
-        try (Namespace names = Namespace.open(dir)) {
+        try (Namespace names = Namespace.open(Group.alone("namespace", dir))) {
             names.buckets().create("bucket");
             long lease = names.leases().take("writer");
             long fuller = sealedWith(names, lease, 200_000);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
+import io.tarn.cluster.Group;
 import io.tarn.metadata.Namespace;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,7 +31,7 @@ class MasterKeyTest {
 
     @BeforeEach
     void makeStore() throws IOException {
-        namespace = Namespace.open(dir.resolve("names"));
+        namespace = Namespace.open(Group.alone("namespace", dir.resolve("names")));
         disks = List.of(Files.createDirectory(dir.resolve("a")), Files.createDirectory(dir.resolve("b")));
         file = dir.resolve("outside.key");
     }
