@@ -12,7 +12,7 @@ public enum KernelKind {
         return switch (this) {
             case VECTOR -> {
                 VectorModule.load();
-                yield new VectorKernel(false);
+                yield new VectorKernel();
             }
             case JERASURE -> JerasureKernel.load();
         };

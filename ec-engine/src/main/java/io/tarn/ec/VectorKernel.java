@@ -2,7 +2,6 @@ package io.tarn.ec;
 
 import static io.tarn.ec.HornerSteps.DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static jdk.incubator.vector.ByteVector.fromMemorySegment;
 import static jdk.incubator.vector.VectorOperators.UMIN;
 import static jdk.incubator.vector.VectorOperators.XOR;
@@ -21,9 +20,6 @@ import jdk.incubator.vector.VectorSpecies;
  *
  * <p>{@link #sumBlock} is spelled out on purpose. C2 stops inlining helpers in a method this size, and a vector that
  * crosses a call is boxed, which made it some forty times slower.
- *
- * <p>Until C2 has compiled that method it is slower still, and its callers take the cores that the compiler needs. So at
- * first it gets only the start of each shard, under a stopwatch, and plain longs do the rest.
  */
 final class VectorKernel implements Kernel {
     private static final VectorSpecies<Byte> SPECIES = ByteVector.SPECIES_PREFERRED;
@@ -38,55 +34,28 @@ final class VectorKernel implements Kernel {
 
     private static final long ADDRESS_MASK = Long.MAX_VALUE >>> 1;
 
-    private static final long TRIAL_BYTES = 4 * BLOCK_BYTES;
-
-    /** Compiled, a step does over 20 bytes a nanosecond, and before that under one. A pause can only make it look slow. */
-    private static final int COMPILED_BYTES_A_NANO = 4;
-
-    /** Each step passes over this much of an output, while it stays in the processor's first cache. */
-    private static final long RUN_BYTES = 4096;
-
-    private static final long LOW_BITS = 0x0101010101010101L;
-
-    private volatile boolean compiled;
-
-    VectorKernel(boolean compiled) {
-        this.compiled = compiled;
-    }
-
     @Override
     public Multiplier prepare(int[][] matrix) {
         int[][] rows = HornerSteps.of(matrix);
         return (inputs, outputs) -> multiply(rows, inputs, outputs);
     }
 
-    private void multiply(int[][] rows, MemorySegment[] inputs, MemorySegment[] outputs) {
+    private static void multiply(int[][] rows, MemorySegment[] inputs, MemorySegment[] outputs) {
         long[][] steps = new long[rows.length][];
         Arrays.setAll(steps, row -> withAddresses(rows[row], inputs, outputs));
+        long length = inputs[0].byteSize();
+        if (length < BLOCK_BYTES) {
+            for (int row = 0; row < rows.length; row++) {
+                sumBytes(steps[row], outputs[row]);
+            }
+            return;
+        }
         long[] targets = new long[outputs.length];
         Arrays.setAll(targets, row -> outputs[row].address());
-        long length = inputs[0].byteSize();
-        long done = 0;
-        if (compiled && length >= BLOCK_BYTES) {
-            done = sumBlocks(steps, targets, length);
-        } else if (length >= TRIAL_BYTES) {
-            long work = TRIAL_BYTES * Arrays.stream(rows).mapToInt(row -> row.length).sum();
-            long start = System.nanoTime();
-            done = sumBlocks(steps, targets, TRIAL_BYTES);
-            if ((System.nanoTime() - start) * COMPILED_BYTES_A_NANO < work) compiled = true;
-        }
-        for (long run; (run = Math.min(RUN_BYTES, (length - done) & -Long.BYTES)) > 0; done += run) {
-            for (int row = 0; row < rows.length; row++) sumLongs(steps[row], targets[row], done, run);
-        }
-        for (int row = 0; row < rows.length; row++) sumBytes(steps[row], outputs[row], done);
-    }
-
-    private static long sumBlocks(long[][] steps, long[] targets, long length) {
         for (long offset = 0; offset < length; offset += BLOCK_BYTES) {
             // The last block may redo part of the one before.
             sumBlock(steps, targets, Math.min(offset, length - BLOCK_BYTES));
         }
-        return length;
     }
 
     private static long[] withAddresses(int[] steps, MemorySegment[] inputs, MemorySegment[] outputs) {
@@ -145,26 +114,8 @@ final class VectorKernel implements Kernel {
         }
     }
 
-    /** The first step is never a doubling. */
-    private static void sumLongs(long[] steps, long output, long offset, long bytes) {
-        long to = output + offset;
-        MemorySegment.copy(MEMORY, steps[0] + offset, MEMORY, to, bytes);
-        for (int i = 1; i < steps.length; i++) addLongs(steps[i] == DOUBLE ? DOUBLE : steps[i] + offset, to, bytes);
-    }
-
-    private static void addLongs(long from, long to, long bytes) {
-        for (int at = 0; at < bytes; at += Long.BYTES) {
-            long sum = MEMORY.get(JAVA_LONG_UNALIGNED, (to + at) & ADDRESS_MASK);
-            long tops = sum >>> 7 & LOW_BITS;
-            sum = from == DOUBLE
-                    ? (sum << 1 & ~LOW_BITS) ^ tops * REDUCTION
-                    : sum ^ MEMORY.get(JAVA_LONG_UNALIGNED, (from + at) & ADDRESS_MASK);
-            MEMORY.set(JAVA_LONG_UNALIGNED, (to + at) & ADDRESS_MASK, sum);
-        }
-    }
-
-    private static void sumBytes(long[] steps, MemorySegment output, long from) {
-        for (long offset = from; offset < output.byteSize(); offset++) {
+    private static void sumBytes(long[] steps, MemorySegment output) {
+        for (long offset = 0; offset < output.byteSize(); offset++) {
             int sum = 0;
             for (long step : steps) {
                 sum = step == DOUBLE
