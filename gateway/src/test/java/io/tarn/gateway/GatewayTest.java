@@ -17,6 +17,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyPairGenerator;
 import java.util.List;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -96,6 +98,26 @@ class GatewayTest {
             Files.writeString(file, "\ufeff" + Files.readString(file).replaceAll("\r?\n", "\r\n") + "\r\n");
         }
         assertThat(tarn.startAnother(secure(tls)).getPort()).isPositive();
+    }
+
+    @Test
+    void tlsTakesBothVersionsAndOnlyAuthenticatedCiphers(@TempDir Path folder) throws Exception {
+        InetSocketAddress server = tarn.startAnother(secure(TestCertificate.writePem(folder)));
+        assertThat(handshake(server, "TLS_AES_128_GCM_SHA256")).isEqualTo("TLSv1.3");
+        assertThat(handshake(server, "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256")).isEqualTo("TLSv1.2");
+        assertThatThrownBy(() -> handshake(server, "TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA"))
+                .isInstanceOf(IOException.class);
+    }
+
+    private static String handshake(InetSocketAddress server, String cipherSuite) throws Exception {
+        SSLContext context = SSLContext.getInstance("TLS");
+        context.init(null, TestCertificate.trustManagers(), null);
+        try (SSLSocket socket =
+                (SSLSocket) context.getSocketFactory().createSocket(server.getAddress(), server.getPort())) {
+            socket.setEnabledCipherSuites(new String[] {cipherSuite});
+            socket.startHandshake();
+            return socket.getSession().getProtocol();
+        }
     }
 
     @Test

@@ -15,6 +15,7 @@ import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.internal.VertxBootstrap;
 import io.vertx.core.internal.VertxInternal;
 import io.vertx.core.net.KeyCertOptions;
+import io.vertx.core.net.OpenSSLEngineOptions;
 import io.vertx.core.net.SocketAddress;
 import io.vertx.core.net.impl.ConnectionBase;
 import java.io.IOException;
@@ -48,6 +49,18 @@ public final class HttpServers implements AutoCloseable {
 
     /** For a handler to notice that its connection was cut. */
     private static final Duration HANDLER_PATIENCE = Duration.ofSeconds(10);
+
+    /** Those with forward secrecy and authenticated encryption. Vert.x would offer all that BoringSSL has. */
+    private static final List<String> CIPHER_SUITES = List.of(
+            "TLS_AES_128_GCM_SHA256",
+            "TLS_AES_256_GCM_SHA384",
+            "TLS_CHACHA20_POLY1305_SHA256",
+            "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256",
+            "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
+            "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384",
+            "TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384",
+            "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256",
+            "TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256");
 
     private final Vertx vertx;
     private final int eventLoops;
@@ -101,9 +114,12 @@ public final class HttpServers implements AutoCloseable {
                 .setPerMessageWebSocketCompressionSupported(false)
                 .setMaxInitialLineLength(MAX_HEAD_BYTES)
                 .setMaxHeaderSize(MAX_HEAD_BYTES)
-                .setMaxChunkSize(ReadSizes.MAX_BYTES)
-                .setSsl(identity != null)
-                .setKeyCertOptions(identity);
+                .setMaxChunkSize(ReadSizes.MAX_BYTES);
+        if (identity != null) {
+            // BoringSSL works on direct buffers and at full speed from the first byte. The JDK's engine does neither.
+            options.setSsl(true).setKeyCertOptions(identity).setSslEngineOptions(new OpenSSLEngineOptions());
+            CIPHER_SUITES.forEach(options::addEnabledCipherSuite);
+        }
         String host = address.getAddress().getHostAddress();
         // Servers that name the same negative port share one free port; with 0, each would take its own.
         SocketAddress local = address.getPort() == 0

@@ -36,7 +36,7 @@ public final class TestCertificate {
     }
 
     /** Trusts the certificate that {@link #writePem} wrote, and no other. */
-    static synchronized TrustManager[] trustManagers() {
+    public static synchronized TrustManager[] trustManagers() {
         try {
             TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
             factory.init(store);
