@@ -30,9 +30,15 @@ final class DiskThreads implements AutoCloseable {
 
     /** A call under way. Only {@link #look} uses its fields, so that a call costs no clock. */
     final class Watched implements AutoCloseable {
+        private final Thread caller = Thread.currentThread();
         private boolean seen;
         private long seenAt;
         private boolean givenUp;
+
+        /** A virtual thread waits for a disk off its carrier. One that could run is queueing for a core. */
+        private boolean awaitsCore() {
+            return caller.isVirtual() && caller.getState() == Thread.State.RUNNABLE;
+        }
 
         @Override
         public void close() {
@@ -96,7 +102,7 @@ final class DiskThreads implements AutoCloseable {
     synchronized void look(long nowNanos) {
         boolean stuck = false;
         for (Watched call : running) {
-            if (!call.seen) call.seenAt = nowNanos;
+            if (!call.seen || call.awaitsCore()) call.seenAt = nowNanos;
             call.seen = true;
             stuck |= call.givenUp || nowNanos - call.seenAt >= PATIENCE.toNanos();
         }
