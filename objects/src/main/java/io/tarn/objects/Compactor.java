@@ -32,6 +32,9 @@ final class Compactor {
     private static final long LEAST_WASTE_BYTES = 8 << 10;
     // Containers are merged once this many are each under this fraction of the full size.
     private static final int SMALL = 16;
+    private static final long CROWD_BYTES = 64 << 20;
+    private static final long TINY_EXTENT_BYTES = 1 << 10;
+    private static final int EXTENTS_SAMPLED = 16;
     private static final long RETRY_NANOS = Duration.ofHours(1).toNanos();
 
     /** An unreadable extent. Each try at its container would copy what precedes it, only to throw that away. */
@@ -95,7 +98,9 @@ final class Compactor {
                         return;
                     }
                     if (dead > LEAST_WASTE_BYTES && dead >= container.getLength() * upkeep.compactAt()) {
+                        if (dead >= container.getLiveBytes() || !isCrowded(namespace, container)) {
                         wasteful.add(container);
+                    }
                     } else if (container.getLength() < upkeep.containerBytes() / SMALL) {
                         small.add(container);
                     }
@@ -107,6 +112,18 @@ final class Compactor {
                 .sorted(Comparator.comparingLong(Container::getLiveBytes))
                 .map(Container::getId)
                 .toList();
+    }
+
+    /**
+     * Until half is dead, moving a crowd of tiny extents costs more than it frees. The padding of their batches alone
+     * passes the usual share, so a store of them would otherwise copy all that it was given.
+     */
+    private static boolean isCrowded(Namespace namespace, Container container) {
+        if (container.getLiveBytes() < CROWD_BYTES) {
+            return false;
+        }
+        List<Placed> sample = namespace.blobs().placedIn(container.getId(), 0, EXTENTS_SAMPLED);
+        return BlobMover.bytesOf(sample) < sample.size() * TINY_EXTENT_BYTES;
     }
 
     private boolean empty(long container, BooleanSupplier keepGoing) {

@@ -107,6 +107,36 @@ class CompactionTest {
         }
     }
 
+    @Test
+    void leavesACrowdOfTinyExtentsUntilHalfIsDead() throws IOException {
+        try (Namespace names = Namespace.open(Group.alone("namespace", dir))) {
+            names.buckets().create("bucket");
+            long lease = names.leases().take("writer");
+            startingWith(names, lease, 256, 150 << 20);
+            long halfDead = startingWith(names, lease, 256, 210 << 20);
+            long roomy = startingWith(names, lease, 4096, 150 << 20);
+            StoreConfig.Upkeep atOnce = new StoreConfig.Upkeep(256 << 20, Duration.ZERO, Duration.ZERO, 0.2);
+
+            assertThat(Compactor.candidates(names, atOnce)).containsExactlyInAnyOrder(halfDead, roomy);
+        }
+    }
+
+    /** A sealed container with 100 MiB live, whose first extents have the given size. */
+    private static long startingWith(Namespace names, long lease, long extentBytes, long length) {
+        long container = names.containers().open(lease);
+        List<Extent> extents = Stream.iterate(0L, at -> at <= 100 * extentBytes, at -> at + extentBytes)
+                .map(at -> Extent.newBuilder()
+                        .setContainer(container)
+                        .setOffset(at)
+                        .setLength(at < 100 * extentBytes ? extentBytes : (100 << 20) - at)
+                        .build())
+                .toList();
+        StoredObject object = StoredObject.newBuilder().setSize(100 << 20).build();
+        names.keys().put("bucket", "k" + container, object, extents, TestStore.ALWAYS);
+        names.containers().seal(container, length);
+        return container;
+    }
+
     private static long sealedWith(Namespace names, long lease, long liveBytes) {
         long container = names.containers().open(lease);
         Extent extent =
