@@ -56,9 +56,12 @@ record SampleStep(String text) {
                 case "status" -> Integer.toString(reply.statusCode());
                 case "has" -> body.contains(wanted) ? wanted : "nothing like it";
                 case "sha256" ->
-                    HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(reply.body()));
+                    HexFormat.of()
+                            .formatHex(MessageDigest.getInstance("SHA-256").digest(reply.body()));
                 case "keys" ->
-                    String.join(" ", KEY.matcher(body).results().map(key -> key.group(1)).toList());
+                    String.join(
+                            " ",
+                            KEY.matcher(body).results().map(key -> key.group(1)).toList());
                 case "header" -> {
                     String name = wanted.split(": ", 2)[0];
                     yield name + ": " + String.join(", ", reply.headers().allValues(name));
@@ -73,8 +76,7 @@ record SampleStep(String text) {
         String[] line = text.lines().findFirst().orElseThrow().split(" ", 2);
         URI uri = URI.create(endpoint + line[1]);
         String body = String.join("", clauses("body"));
-        SdkHttpRequest.Builder unsigned =
-                SdkHttpRequest.builder().uri(uri).method(SdkHttpMethod.fromValue(line[0]));
+        SdkHttpRequest.Builder unsigned = SdkHttpRequest.builder().uri(uri).method(SdkHttpMethod.fromValue(line[0]));
         clauses("send").stream()
                 .map(header -> header.split(": ", 2))
                 .forEach(header -> unsigned.putHeader(header[0], header[1]));

@@ -49,7 +49,9 @@ record Survey(Map<String, Standing> answers, Map<String, String> silent) {
                             TIMEOUT)
                     .whenComplete((answer, failure) -> arrivals.add(() -> {
                         if (failure != null) {
-                            silent.put(address, String.valueOf(Futures.cause(failure).getMessage()));
+                            silent.put(
+                                    address,
+                                    String.valueOf(Futures.cause(failure).getMessage()));
                             return false;
                         }
                         answers.put(address, answer);

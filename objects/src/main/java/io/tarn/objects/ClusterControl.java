@@ -146,9 +146,8 @@ public final class ClusterControl {
         };
         Pages.after(0L, pageAfter, Container::getId)
                 .filter(this::isLost)
-                .forEach(lost ->
-                        findings.accept("Container %x has live bytes that the container manager does not have."
-                                .formatted(lost.getId())));
+                .forEach(lost -> findings.accept("Container %x has live bytes that the container manager does not have."
+                        .formatted(lost.getId())));
         Checked total = new Checked(blobs, 0, 0);
         for (OptionalLong next = OptionalLong.of(0); next.isPresent(); ) {
             checkWanted.run();

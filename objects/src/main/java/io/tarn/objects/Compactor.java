@@ -99,8 +99,8 @@ final class Compactor {
                     }
                     if (dead > LEAST_WASTE_BYTES && dead >= container.getLength() * upkeep.compactAt()) {
                         if (dead >= container.getLiveBytes() || !isCrowded(namespace, container)) {
-                        wasteful.add(container);
-                    }
+                            wasteful.add(container);
+                        }
                     } else if (container.getLength() < upkeep.containerBytes() / SMALL) {
                         small.add(container);
                     }

@@ -120,8 +120,7 @@ public record Recount(Namespace namespace) {
         });
         counted.remove(0L);
         assertThat(stored).as("references").isEqualTo(counted);
-        assertThat(Records.keysUnder(view, Table.CITED.all()))
-                .hasSize(citations[0]);
+        assertThat(Records.keysUnder(view, Table.CITED.all())).hasSize(citations[0]);
     }
 
     private static void checkTotals(View view) {

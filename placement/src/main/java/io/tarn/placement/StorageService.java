@@ -36,6 +36,7 @@ final class StorageService {
     static final Call<Empty, Empty> PROBE = new Call<>("read.probe", Empty.parser(), Empty.parser());
     /** Gives fewer bytes than were asked for if the file is short or missing. */
     static final Call<Read, BytesValue> READ = new Call<>("read.shard", Read.parser(), BytesValue.parser());
+
     static final Call<Target, Length> LENGTH = new Call<>("read.length", Target.parser(), Length.parser());
     static final Call<Write, Empty> WRITE = new Call<>("write.shard", Write.parser(), Empty.parser());
     static final Call<Close, Empty> CLOSE = new Call<>("write.close", Close.parser(), Empty.parser());

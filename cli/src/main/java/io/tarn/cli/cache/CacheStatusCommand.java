@@ -37,12 +37,13 @@ final class CacheStatusCommand extends AdminCommand {
             showOne(S3Path.parse(path), table, out);
             return;
         }
-        Json totals = server().stream("cache-status", new Json()).forEach(line -> out.show(
-                line,
-                () -> table.add(row(
+        Json totals = server().stream("cache-status", new Json())
+                .forEach(line -> out.show(
                         line,
-                        "s3://" + line.text("bucket")
-                                + (line.flag("complete") ? "" : " (its first objects only)")))));
+                        () -> table.add(row(
+                                line,
+                                "s3://" + line.text("bucket")
+                                        + (line.flag("complete") ? "" : " (its first objects only)")))));
         out.show(totals, () -> {
             showTotals(totals, out);
             table.lines().forEach(out::line);

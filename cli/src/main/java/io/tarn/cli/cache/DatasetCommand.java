@@ -50,8 +50,8 @@ abstract class DatasetCommand extends AdminCommand {
         Json total = Json.line("summary");
         for (Supplier<Json> request : requests) {
             Json summary = server().stream(route, request.get()).forEach(onMissing);
-            SUMS.forEach(field ->
-                    total.put(field, summary.number(field) + (total.has(field) ? total.number(field) : 0)));
+            SUMS.forEach(
+                    field -> total.put(field, summary.number(field) + (total.has(field) ? total.number(field) : 0)));
         }
         return total;
     }

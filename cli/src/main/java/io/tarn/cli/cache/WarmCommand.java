@@ -62,7 +62,8 @@ final class WarmCommand extends DatasetCommand {
         Json shared = new Json().put("pin", pin);
         for (Supplier<Json> request : requests) {
             long before = doneBytes;
-            Json summary = server().stream("warm-cache", request.get().putAll(shared)).onProgress(line -> {
+            Json summary = server().stream("warm-cache", request.get().putAll(shared))
+                    .onProgress(line -> {
                         if (line.has("totalBytes")) {
                             long totalBytes = Math.max(listBytes, line.number("totalBytes"));
                             out.progress("Warming", before + line.number("doneBytes"), totalBytes);

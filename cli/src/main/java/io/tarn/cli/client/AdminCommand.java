@@ -71,8 +71,8 @@ public abstract class AdminCommand implements Callable<Integer> {
     /** Shows a long answer as a table, or with {@code --json} as its lines. */
     protected final void showTable(
             Output out, String route, Json request, Table table, Function<Json, List<String>> row) throws IOException {
-        Json summary = server().stream(route, request)
-                .forEach(line -> out.show(line, () -> table.add(row.apply(line))));
+        Json summary =
+                server().stream(route, request).forEach(line -> out.show(line, () -> table.add(row.apply(line))));
         out.show(summary, () -> table.lines().forEach(out::line));
     }
 }

@@ -26,8 +26,7 @@ record RequestFacts(
         @Nullable S3Request request,
         @Nullable Exchange wire,
         InstantSource clock,
-        Facts ofOperation)
-        implements Facts, Subject {
+        Facts ofOperation) implements Facts, Subject {
     private static final List<String> ACCOUNT_NAMES =
             List.of(AWS + Identity.ACCOUNT, AWS + Identity.ROOT.arn(), CANONICAL + Acl.OWNER);
 

@@ -7,7 +7,6 @@ import java.security.Signature;
 import java.security.spec.X509EncodedKeySpec;
 import java.util.Base64;
 import java.util.regex.Pattern;
-import org.bouncycastle.math.ec.rfc8032.Ed25519;
 
 /** The public half of a store's Ed25519 key, as the one line of Base64 that a PEM file of it would hold. */
 public record SignerKey(String text) {

@@ -36,7 +36,8 @@ public final class NamedKeys {
 
     public Entry create(String name) {
         if (!NAME.matcher(name).matches()) {
-            throw invalid("A key's name has 1 to 128 letters, digits, '.', '_' and '-', and starts with a letter or digit.");
+            throw invalid(
+                    "A key's name has 1 to 128 letters, digits, '.', '_' and '-', and starts with a letter or digit.");
         }
         if (documents.list(KIND, "", "", MOST_KEYS).size() >= MOST_KEYS) {
             throw invalid("A store may have at most 10,000 named keys.");

@@ -42,6 +42,9 @@ record LocalEnd(Namespace namespace) {
         // It is missing if a later pass has finished meanwhile, or the bucket is gone.
         return follows(mirror)
                 && mirror.hasLast()
-                && orElse(Reason.NO_SUCH_BUCKET, false, () -> namespace.snapshots().isOutdated(snapshot));
+                && orElse(
+                        Reason.NO_SUCH_BUCKET,
+                        false,
+                        () -> namespace.snapshots().isOutdated(snapshot));
     }
 }

@@ -59,8 +59,7 @@ public final class Policies {
     public void remove(Kind kind, String name) {
         change(policies -> {
             if (!policies.removeIf(policy -> isOf(policy, kind, name))) {
-                throw invalid(
-                        "The " + kind.name().toLowerCase(Locale.ROOT) + " '" + name + "' has no QoS policy.");
+                throw invalid("The " + kind.name().toLowerCase(Locale.ROOT) + " '" + name + "' has no QoS policy.");
             }
         });
     }
@@ -109,7 +108,8 @@ public final class Policies {
     }
 
     private boolean hasItsBucket(QosPolicy policy) {
-        return orElse(Reason.NO_SUCH_BUCKET, false, () -> withBucketId(policy).getId().equals(policy.getId()));
+        return orElse(
+                Reason.NO_SUCH_BUCKET, false, () -> withBucketId(policy).getId().equals(policy.getId()));
     }
 
     private QosPolicy withBucketId(QosPolicy policy) {

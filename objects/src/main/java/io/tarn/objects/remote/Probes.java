@@ -55,7 +55,10 @@ final class Probes {
 
     private static boolean hasUpload(Namespace local, String bucket, String key) {
         Listing.Query query = new Listing.Query(key, "", "", 1);
-        return orElse(Reason.NO_SUCH_BUCKET, false, () -> !local.uploads().list(bucket, query, "").entries().isEmpty());
+        return orElse(
+                Reason.NO_SUCH_BUCKET,
+                false,
+                () -> !local.uploads().list(bucket, query, "").entries().isEmpty());
     }
 
     static void requireReadable(String name, S3Client s3, String bucket, String prefix) {

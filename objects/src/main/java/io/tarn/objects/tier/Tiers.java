@@ -106,7 +106,8 @@ public final class Tiers implements AutoCloseable {
                     LongStream.of(policy.getFastAgeSeconds(), policy.getFastIdleSeconds(), policy.getColdIdleSeconds())
                             .allMatch(seconds -> seconds >= 0 && seconds <= LONGEST_SECONDS),
                     "A time must be between 0 and 100 years.");
-            refuseUnless(policy.getHotReads() >= 0 && policy.getHotReads() <= 1000, "Hot reads must be from 0 to 1,000.");
+            refuseUnless(
+                    policy.getHotReads() >= 0 && policy.getHotReads() <= 1000, "Hot reads must be from 0 to 1,000.");
             return policy;
         });
     }
