@@ -8,6 +8,7 @@ import io.tarn.gateway.audit.AuditLog;
 import io.tarn.objects.ObjectStore;
 import io.tarn.objects.StoreConfig;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.http.HttpClient;
 import java.nio.file.Files;
@@ -108,7 +109,7 @@ class StoredFoldersTest {
             store = ObjectStore.open(config);
             gateway = Gateway.start(
                     new GatewayConfig(
-                            new InetSocketAddress("127.0.0.1", 0),
+                            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
                             RootKeys.of(store, config.site()).credentials(),
                             null,
                             List.of(),

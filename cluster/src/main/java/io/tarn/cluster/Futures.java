@@ -18,8 +18,7 @@ public final class Futures {
     }
 
     public static Throwable cause(Throwable failure) {
-        return failure instanceof CompletionException && failure.getCause() instanceof Throwable cause
-                ? cause
-                : failure;
+        Throwable cause = failure.getCause();
+        return failure instanceof CompletionException && cause != null ? cause : failure;
     }
 }

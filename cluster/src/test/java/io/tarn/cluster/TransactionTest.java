@@ -57,7 +57,7 @@ class TransactionTest {
     private void changeRun(Transaction tx, NavigableSet<Long> rows, boolean put) {
         int first = random.nextInt(5000);
         int sparedOneIn = List.of(3, 300, 100_000).get(random.nextInt(3));
-        for (long number = first, end = first + random.nextInt(1000); number < end; number++) {
+        for (long number = first, end = first + random.nextLong(1000); number < end; number++) {
             if (random.nextInt(sparedOneIn) == 0) {
                 continue;
             }
