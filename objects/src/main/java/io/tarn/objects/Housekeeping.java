@@ -9,7 +9,6 @@ import io.tarn.placement.Placement;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 
 /** The store's background work. Each job has its own thread, so that a long copy delays no lease or deletion. */
@@ -42,7 +41,7 @@ final class Housekeeping implements AutoCloseable {
                 onLeader("schedules", TICK, this::runSchedules),
                 onLeader("flattening", scanInterval, this::planFlattening),
                 onLeader("chores", TICK, this::doChore),
-                onLeader("lifecycle", TICK, () -> paced(lifecycle::step)),
+                onLeader("lifecycle", TICK, () -> pacer.call(lifecycle::step)),
                 onLeader("outbox", TICK, this::deliverNotices),
                 onLeader("compaction", scanInterval, () -> compactor.pass(() -> open && namespace.leads())),
                 Job.draining("containers", TICK, placement::maintain));
@@ -51,12 +50,6 @@ final class Housekeeping implements AutoCloseable {
     /** For work that one process does for all. Should two overlap for a moment, the log makes that harmless. */
     private Job onLeader(String name, Duration rest, BooleanSupplier step) {
         return Job.draining(name, rest, () -> namespace.leads() && step.getAsBoolean());
-    }
-
-    private boolean paced(BooleanSupplier step) {
-        AtomicBoolean worked = new AtomicBoolean();
-        pacer.run(() -> worked.set(step.getAsBoolean()));
-        return worked.get();
     }
 
     private boolean runSchedules() {
@@ -90,7 +83,7 @@ final class Housekeeping implements AutoCloseable {
         // than they are swept, and their space never comes back.
         Chores chores = namespace.chores();
         boolean rests = ++choreSteps % Math.max(1, chores.waiting(MOST_CHORE_SHARES)) == 0;
-        boolean worked = rests ? paced(chores::step) : chores.step();
+        boolean worked = rests ? pacer.call(chores::step) : chores.step();
         if (worked || !wasFlattening) {
             return worked;
         }

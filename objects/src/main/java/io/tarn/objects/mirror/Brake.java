@@ -1,8 +1,6 @@
 package io.tarn.objects.mirror;
 
 import io.tarn.cluster.Pacer;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -38,8 +36,6 @@ final class Brake {
     /** Runs one short step as background work. */
     <T> T paced(Supplier<T> step) {
         check();
-        List<T> result = new ArrayList<>(1);
-        pacer.run(() -> result.add(step.get()));
-        return result.getFirst();
+        return pacer.call(step);
     }
 }
