@@ -1,5 +1,6 @@
 package io.tarn.objects;
 
+import io.tarn.cluster.Futures;
 import io.tarn.cluster.Group;
 import io.tarn.cluster.Pacer;
 import io.tarn.cluster.StoreException;
@@ -13,7 +14,6 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.LockSupport;
 
 /** A process's hold on the two managers, once they have formed and its keys have opened the store. */
@@ -42,7 +42,7 @@ public record Managers(Namespace namespace, Placement placement, Keyring keyring
                 placement.close();
             }
             namespace.thenAccept(Namespace::close).exceptionally(_ -> null).join();
-            Throwable cause = e instanceof CompletionException ? e.getCause() : e;
+            Throwable cause = Futures.cause(e);
             if (cause instanceof UncheckedIOException failure) {
                 throw failure.getCause();
             }

@@ -3,6 +3,7 @@ package io.tarn.objects.tier;
 import static io.tarn.objects.Refusals.invalid;
 import static io.tarn.objects.Refusals.refuseUnless;
 
+import io.tarn.cluster.Pacer;
 import io.tarn.ec.Scheme;
 import io.tarn.metadata.LifecyclePass;
 import io.tarn.metadata.proto.StorageClass;
@@ -24,7 +25,6 @@ import java.time.InstantSource;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
@@ -51,8 +51,9 @@ public final class Tiers implements AutoCloseable {
         admin = managers.placement().tiers();
         admin.connect(() -> new S3ColdStore(remotes));
         LifecyclePass transitions = transitions(InstantSource.system());
+        Pacer pacer = managers.pacer();
         jobs = List.of(
-                Job.draining("transitions", TICK, () -> leads() && pacedStep(transitions)),
+                Job.draining("transitions", TICK, () -> leads() && pacer.call(transitions::step)),
                 Job.repeating("cold-tier", TICK, () -> {
                     if (leads()) {
                         keepRemote();
@@ -184,12 +185,6 @@ public final class Tiers implements AutoCloseable {
 
     private boolean leads() {
         return open && managers.namespace().leads();
-    }
-
-    private boolean pacedStep(LifecyclePass pass) {
-        AtomicBoolean worked = new AtomicBoolean();
-        managers.pacer().run(() -> worked.set(pass.step()));
-        return worked.get();
     }
 
     /** A new one each time: it remembers how far it has got. */
