@@ -35,7 +35,10 @@ final class DiskThreads implements AutoCloseable {
         private long seenAt;
         private boolean givenUp;
 
-        /** A virtual thread waits for a disk off its carrier. One that could run is queueing for a core. */
+        /**
+         * A virtual thread reads off its carrier, so one that could run is queueing for a core. It looks the same while
+         * stuck opening a file, or reading NFS. That is left to the heartbeat's inspection, on a platform thread.
+         */
         private boolean awaitsCore() {
             return caller.isVirtual() && caller.getState() == Thread.State.RUNNABLE;
         }
