@@ -130,7 +130,7 @@ final class Compactor {
         for (long from = 0; keepGoing.getAsBoolean(); ) {
             List<Placed> live = nextToCopy(container, from);
             if (live.isEmpty()) {
-                return true;
+                return from > 0;
             }
             move(container, live);
             from = after(live);

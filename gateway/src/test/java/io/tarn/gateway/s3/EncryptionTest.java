@@ -471,7 +471,8 @@ class EncryptionTest {
                 .header("Range", "bytes=20000-20001")
                 .send()
                 .expect(500);
-        List.of("/from0", "/from1")
+        // These share extents, as no real blobs do, and compaction could never move them.
+        List.of("/from0", "/from1", "/k")
                 .forEach(key -> tarn.request("DELETE", key).send().expect(204));
     }
 }
